@@ -1,0 +1,78 @@
+#include "catalog/codec.h"
+
+#include "absl/status/status_macros.h"
+#include "catalog/json.h"
+
+namespace seam {
+namespace {
+
+using nlohmann::json;
+
+absl::StatusOr<Layout> ReadLayout(const json& in) {
+  if (in.at("format") != kLayoutFormat) {
+    return absl::FailedPreconditionError(absl::StrCat("the layout has format ", in.at("format").dump(),
+                                                      ", which a newer seam wrote; this one reads ", kLayoutFormat));
+  }
+  TableInfo table;
+  in.at("name").get_to(table.name);
+  in.at("location").get_to(table.location);
+  in.at("data_columns").get_to(table.data_columns);
+  in.at("partition_columns").get_to(table.partition_columns);
+  ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, in.at("policy").get<Settings>()));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, Layout::Create(table, std::move(policy)));
+  in.at("version").get_to(layout.version);
+  in.at("author").get_to(layout.author);
+  in.at("has_original_column").get_to(layout.has_original_column);
+  in.at("original_type").get_to(layout.original_type);
+  in.at("reserves_values").get_to(layout.reserves_values);
+  for (const json& entry : in.at("months")) {
+    const auto month = entry.get<MergedMonth>();
+    layout.months[month.generation.month] = month;
+  }
+  in.at("hidden_hours").get_to(layout.hidden_hours);
+  in.at("last_generation").get_to(layout.last_generation);
+  in.at("held").get_to(layout.held);
+  in.at("views").get_to(layout.views);
+  in.at("tier_tables").get_to(layout.tier_tables);
+  return layout;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
+  json months = json::array();
+  for (const auto& [month, merged] : layout.months) months.push_back(merged);
+  return ToJson(json{{"format", kLayoutFormat},
+                     {"name", layout.name},
+                     {"version", layout.version},
+                     {"author", layout.author},
+                     {"policy", layout.policy.settings},
+                     {"location", layout.location},
+                     {"data_columns", layout.data_columns},
+                     {"partition_columns", layout.partition_columns},
+                     {"has_original_column", layout.has_original_column},
+                     {"original_type", layout.original_type},
+                     {"reserves_values", layout.reserves_values},
+                     {"months", months},
+                     {"hidden_hours", layout.hidden_hours},
+                     {"last_generation", layout.last_generation},
+                     {"held", layout.held},
+                     {"views", layout.views},
+                     {"tier_tables", layout.tier_tables}});
+}
+
+absl::StatusOr<Layout> DecodeLayout(std::string_view text) {
+  try {
+    return ReadLayout(json::parse(text));
+  } catch (const json::exception& error) {
+    return absl::DataLossError(absl::StrCat("a stored layout is damaged: ", error.what()));
+  }
+}
+
+absl::StatusOr<std::string> EncodePartitions(const std::set<Partition>& partitions) { return ToJson(partitions); }
+
+absl::StatusOr<std::set<Partition>> DecodePartitions(std::string_view text) {
+  return FromJson<std::set<Partition>>(text);
+}
+
+}  // namespace seam

@@ -1,0 +1,65 @@
+// The stored form of the catalog's value types. docs/formats.md describes it; a change here is a change of format.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "catalog/layout.h"
+
+namespace nlohmann {
+
+template <>
+struct adl_serializer<seam::Month> {
+  static void to_json(json& out, seam::Month month) { out = seam::MonthName(month); }
+  static void from_json(const json& in, seam::Month& month) {
+    const absl::StatusOr<seam::Month> parsed = seam::ParseMonth(in.get<std::string>());
+    if (!parsed.ok()) throw json::other_error::create(501, std::string(parsed.status().message()), &in);
+    month = *parsed;
+  }
+};
+
+template <typename T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional<T>(in.get<T>());
+  }
+};
+
+}  // namespace nlohmann
+
+namespace seam {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(HourSource, {{HourSource::kLost, "lost"},
+                                          {HourSource::kOriginalColumn, "original_column"},
+                                          {HourSource::kTimeColumn, "time_column"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Padding,
+                             {{Padding::kMixed, "mixed"}, {Padding::kPadded, "padded"}, {Padding::kUnpadded, "unpadded"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, database, table)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Generation, month, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergedMonth, table, generation, hours, padding, masked, appended)
+
+template <typename T>
+absl::StatusOr<T> FromJson(std::string_view text) {
+  try {
+    return nlohmann::json::parse(text).get<T>();
+  } catch (const nlohmann::json::exception& error) {
+    return absl::DataLossError(absl::StrCat("a stored record is damaged: ", error.what()));
+  }
+}
+
+// ASCII only. Fails where a name is not UTF-8, since a changed name would point at another file.
+template <typename T>
+absl::StatusOr<std::string> ToJson(const T& value) {
+  try {
+    return nlohmann::json(value).dump(-1, ' ', /*ensure_ascii=*/true);
+  } catch (const nlohmann::json::exception& error) {
+    return absl::InvalidArgumentError(absl::StrCat("a name cannot be recorded: ", error.what()));
+  }
+}
+
+}  // namespace seam

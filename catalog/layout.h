@@ -1,0 +1,69 @@
+// Where the rows of an enrolled table are. A layout is a value: a change makes a new one with a higher version.
+//
+// The logical table is the union of
+//   - the table's own partitions, less those that seam reserves and less `hidden_hours`, and
+//   - one generation of each month in `months`, less its `masked` partitions.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "catalog/policy.h"
+#include "catalog/table.h"
+#include "catalog/time_scheme.h"
+
+namespace seam {
+
+// How a merged row's hour is known.
+enum class HourSource : uint8_t { kOriginalColumn, kTimeColumn, kLost };
+
+struct MergedMonth {
+  // The enrolled table itself, its companion or its archive. All three have the same columns and partition columns.
+  TableName table;
+  Generation generation;
+  HourSource hours = HourSource::kOriginalColumn;
+  Padding padding = Padding::kPadded;
+  // Logical partitions that were overwritten after they were copied: their rows here are stale.
+  std::set<Partition> masked;
+  // Logical partitions that gained rows while they were being merged. Those rows add to these whatever late_writes says.
+  std::set<Partition> appended;
+
+  friend bool operator==(const MergedMonth&, const MergedMonth&) = default;
+};
+
+struct Layout {
+  // Checks that `policy` fits the table. The result has no merged month.
+  static absl::StatusOr<Layout> Create(const TableInfo& table, Policy policy);
+
+  TableName name;
+  int64_t version = 0;  // The catalog's version when this layout was committed.
+  std::string author;
+  Policy policy;
+  TimeScheme time;
+  std::string location;
+  std::vector<Column> data_columns;  // Without the original column.
+  std::vector<Column> partition_columns;
+  bool has_original_column = false;  // In the enrolled table itself.
+  std::string original_type = "string";  // Of that column, in every tier.
+  bool reserves_values = false;      // Months are, or may come to be, in the enrolled table itself.
+
+  std::map<Month, MergedMonth> months;
+  std::set<std::string> hidden_hours;    // Originals whose own partitions readers must skip.
+  std::map<Month, int> last_generation;  // The highest number ever handed out.
+  std::set<Month> held;                  // Split by hand: the scheduler leaves them alone.
+  std::set<TableName> views;             // Stored views that read the table, directly or not.
+  std::set<TableName> tier_tables;       // The companion and archive tables in use.
+
+  // The logical table's columns, in order.
+  std::vector<Column> Columns() const;
+  // False while the table as it stands is the logical table, and will stay so for every statement that starts now.
+  bool NeedsRewrite() const;
+  // The view over all tiers, for readers that bypass seam.
+  TableName AllView() const { return {name.database, name.table + "_all"}; }
+};
+
+}  // namespace seam

@@ -1,0 +1,38 @@
+#include "catalog/snapshot.h"
+
+#include "catalog/words.h"
+
+namespace seam {
+namespace {
+
+const Layout* Lookup(const std::map<TableName, const Layout*>& index, const TableName& name) {
+  const auto found = index.find(name);
+  return found == index.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+Snapshot::Snapshot(int64_t version, Layouts layouts) : version_(version), layouts_(std::move(layouts)) {
+  for (const auto& [name, layout] : layouts_) {
+    key_words_.insert(KeyWord(name.table));
+    for (const TableName& view : layout->views) {
+      key_words_.insert(KeyWord(view.table));
+      if (!views_.contains(view) || layout->NeedsRewrite()) views_[view] = layout.get();
+    }
+    for (const TableName& table : layout->tier_tables) {
+      key_words_.insert(KeyWord(table.table));
+      owners_[table] = layout.get();
+    }
+  }
+}
+
+const Layout* Snapshot::Find(const TableName& table) const {
+  const auto found = layouts_.find(table);
+  return found == layouts_.end() ? nullptr : found->second.get();
+}
+
+const Layout* Snapshot::FindBehindView(const TableName& view) const { return Lookup(views_, view); }
+
+const Layout* Snapshot::FindOwner(const TableName& tier_table) const { return Lookup(owners_, tier_table); }
+
+}  // namespace seam

@@ -1,0 +1,42 @@
+// Every enrolled table at one moment. Immutable, so readers share it without locks.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_set.h"
+#include "catalog/layout.h"
+
+namespace seam {
+
+class Snapshot {
+ public:
+  using Layouts = std::map<TableName, std::shared_ptr<const Layout>>;
+
+  Snapshot(int64_t version, Layouts layouts);
+
+  int64_t version() const { return version_; }
+  const Layouts& layouts() const { return layouts_; }
+
+  // These return null if there is none.
+  const Layout* Find(const TableName& table) const;
+  // An enrolled table that the stored view reads, preferring one that needs rewriting.
+  const Layout* FindBehindView(const TableName& view) const;
+  // The enrolled table whose companion or archive this is.
+  const Layout* FindOwner(const TableName& tier_table) const;
+
+  // Whether a statement with this word (see words.h) may name any table that the three above find.
+  bool IsKeyWord(std::string_view word) const { return key_words_.contains(word) || key_words_.contains(""); }
+
+ private:
+  int64_t version_;
+  Layouts layouts_;
+  std::map<TableName, const Layout*> views_;
+  std::map<TableName, const Layout*> owners_;
+  absl::flat_hash_set<std::string> key_words_;
+};
+
+}  // namespace seam

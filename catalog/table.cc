@@ -1,0 +1,80 @@
+#include "catalog/table.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+
+namespace seam {
+namespace {
+
+std::string Escape(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) {
+    if (absl::ascii_iscntrl(c) || absl::StrContains(R"("#%'*/:=?\{[]^)", c)) {
+      absl::StrAppendFormat(&escaped, "%%%02X", c);
+    } else {
+      escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string Unescape(std::string_view escaped) {
+  std::string value;
+  for (size_t i = 0; i < escaped.size(); ++i) {
+    std::string byte;
+    if (escaped[i] == '%' && i + 2 < escaped.size() && absl::HexStringToBytes(escaped.substr(i + 1, 2), &byte)) {
+      value += byte;
+      i += 2;
+    } else {
+      value += escaped[i];
+    }
+  }
+  return value;
+}
+
+}  // namespace
+
+bool Column::Is(std::string_view other_name) const { return absl::EqualsIgnoreCase(name, other_name); }
+
+bool Column::IsInteger() const { return type == "int" || type == "bigint" || type == "smallint" || type == "tinyint"; }
+
+std::optional<size_t> FindColumn(const std::vector<Column>& columns, std::string_view name) {
+  const auto found = std::ranges::find_if(columns, [name](const Column& column) { return column.Is(name); });
+  if (found == columns.end()) return std::nullopt;
+  return found - columns.begin();
+}
+
+std::string PartitionName(const std::vector<Column>& columns, const Partition& partition) {
+  std::string name;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    absl::StrAppend(&name, i > 0 ? "/" : "", Escape(columns[i].name), "=", Escape(partition[i]));
+  }
+  return name;
+}
+
+absl::StatusOr<Partition> ParsePartitionName(const std::vector<Column>& columns, std::string_view name) {
+  const std::vector<std::string_view> levels = absl::StrSplit(name, '/');
+  Partition partition;
+  for (size_t i = 0; i < levels.size() && levels.size() == columns.size(); ++i) {
+    const std::pair<std::string_view, std::string_view> level = absl::StrSplit(levels[i], absl::MaxSplits('=', 1));
+    if (columns[i].Is(Unescape(level.first))) partition.push_back(Unescape(level.second));
+  }
+  if (partition.size() != columns.size()) {
+    return absl::InternalError(absl::StrCat("the partition name '", name, "' does not fit the table's columns"));
+  }
+  return partition;
+}
+
+std::vector<Column> TableInfo::AllColumns() const {
+  std::vector<Column> columns = data_columns;
+  columns.insert(columns.end(), partition_columns.begin(), partition_columns.end());
+  return columns;
+}
+
+}  // namespace seam

@@ -1,0 +1,68 @@
+// What an engine says about a table: its name, columns and partitions.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace seam {
+
+// Lower-cased, as the metastore keeps it.
+struct TableName {
+  std::string database;
+  std::string table;
+
+  std::string ToString() const { return database + "." + table; }
+  friend auto operator<=>(const TableName&, const TableName&) = default;
+  template <typename Sink>
+  friend void AbslStringify(Sink& sink, const TableName& name) {
+    sink.Append(name.ToString());
+  }
+};
+
+struct Column {
+  std::string name;  // As the engine spells it.
+  std::string type;  // Lower-cased.
+
+  bool Is(std::string_view other_name) const;
+  bool IsInteger() const;
+  friend bool operator==(const Column&, const Column&) = default;
+};
+
+std::optional<size_t> FindColumn(const std::vector<Column>& columns, std::string_view name);
+
+// One value for each partition column, in the table's order.
+using Partition = std::vector<std::string>;
+
+// How the metastore spells NULL.
+inline constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION__";
+
+// A partition's name as SHOW PARTITIONS gives it: dt=2019041316/city=a%2Fb.
+std::string PartitionName(const std::vector<Column>& columns, const Partition& partition);
+absl::StatusOr<Partition> ParsePartitionName(const std::vector<Column>& columns, std::string_view name);
+
+enum class FileFormat : uint8_t { kParquet, kOrc, kText, kOther };
+
+struct TableInfo {
+  TableName name;
+  std::vector<Column> data_columns;
+  std::vector<Column> partition_columns;
+  std::string location;
+  FileFormat format = FileFormat::kOther;
+  bool is_view = false;
+  bool owns_files = false;  // The engine deletes a partition's directory when it is dropped.
+  bool is_external = false;
+  bool is_bucketed = false;
+  bool is_transactional = false;
+  bool has_own_metadata = false;  // Iceberg, Delta, Hudi, Kudu: the metastore does not list its partitions.
+
+  std::vector<Column> AllColumns() const;
+};
+
+}  // namespace seam

@@ -1,0 +1,196 @@
+#include "catalog/time_scheme.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
+namespace seam {
+namespace {
+
+constexpr std::string_view kFieldLetters = "yMdH";
+constexpr int kNestedGenerationBase = 1000;
+
+std::optional<int> Digits(std::string_view text, size_t most) {
+  int value = 0;
+  const bool valid = text.size() <= most && std::ranges::all_of(text, absl::ascii_isdigit);
+  if (!valid || !absl::SimpleAtoi(text, &value)) return std::nullopt;
+  return value;
+}
+
+std::optional<Hour> CalendarHour(const std::array<int, 4>& fields) {
+  const Hour hour(fields[0], fields[1], fields[2], fields[3]);
+  const bool valid = hour.year() == fields[0] && hour.month() == fields[1] && hour.day() == fields[2] &&
+                     hour.hour() == fields[3] && fields[0] >= 1900 && fields[0] <= 2999;
+  if (!valid) return std::nullopt;
+  return hour;
+}
+
+std::optional<Hour> ParseFixed(std::string_view format, std::string_view text) {
+  if (text.size() != format.size()) return std::nullopt;
+  std::array<int, 4> fields = {0, 0, absl::StrContains(format, 'd') ? 0 : 1, 0};
+  for (size_t i = 0; i < format.size(); ++i) {
+    const size_t field = kFieldLetters.find(format[i]);
+    if (field == std::string_view::npos ? text[i] != format[i] : !absl::ascii_isdigit(text[i])) return std::nullopt;
+    if (field != std::string_view::npos) fields[field] = fields[field] * 10 + (text[i] - '0');
+  }
+  return CalendarHour(fields);
+}
+
+absl::Status CheckType(const Column& column, bool nested, std::string_view format) {
+  if (column.type == "string") return absl::OkStatus();
+  const bool wide_enough = nested ? column.IsInteger() : column.type == "int" || column.type == "bigint";
+  if (!wide_enough) {
+    return absl::InvalidArgumentError(absl::StrCat("the partition column ", column.name, " is ", column.type,
+                                                   "; seam needs STRING, INT or BIGINT"));
+  }
+  if (!nested && absl::StrContains(format, '-')) {
+    return absl::InvalidArgumentError(absl::StrCat("the ", column.type, " column ", column.name,
+                                                   " cannot hold the format ", format, "; use yyyyMMddHH or yyyyMMdd"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Month> ParseMonth(std::string_view text) {
+  if (const auto hour = ParseFixed(text.size() == 6 ? "yyyyMM" : "yyyy-MM", text)) return Month(*hour);
+  return absl::InvalidArgumentError(absl::StrCat("'", text, "' is not a month; write it as '201904' or '2019-04'"));
+}
+
+std::string MonthName(Month month) { return absl::StrFormat("%04d%02d", month.year(), month.month()); }
+
+absl::StatusOr<TimeScheme> TimeScheme::Create(const std::vector<Column>& partition_columns,
+                                              const std::vector<std::string>& time_columns, std::string_view format) {
+  TimeScheme scheme;
+  scheme.format_ = format;
+  if (time_columns.size() > 1) scheme.format_ = time_columns.size() == 4 ? "yyyy/MM/dd/HH" : "yyyy/MM/dd";
+  for (const std::string& name : time_columns) {
+    const std::optional<size_t> position = FindColumn(partition_columns, name);
+    if (!position) {
+      const auto add_name = [](std::string* out, const Column& column) { *out += column.name; };
+      return absl::InvalidArgumentError(absl::StrCat(name, " is not a partition column; set column (or columns) to: ",
+                                                     absl::StrJoin(partition_columns, ", ", add_name)));
+    }
+    if (scheme.IsTimeColumn(*position)) return absl::InvalidArgumentError(absl::StrCat(name, " is named twice"));
+    const Column& column = partition_columns[*position];
+    if (absl::Status usable = CheckType(column, time_columns.size() > 1, format); !usable.ok()) return usable;
+    scheme.columns_.push_back(column);
+    scheme.positions_.push_back(*position);
+  }
+  if (scheme.marker_column().type == "tinyint") {
+    return absl::InvalidArgumentError("the day column is TINYINT, which has no room for seam's month values");
+  }
+  return scheme;
+}
+
+bool TimeScheme::IsTimeColumn(size_t position) const { return std::ranges::count(positions_, position) > 0; }
+
+std::string TimeScheme::Spell(Hour hour) const {
+  std::array<int64_t, 4> fields = {hour.year(), hour.month(), hour.day(), hour.hour()};
+  std::string text = format_;
+  for (size_t i = text.size(); i-- > 0;) {
+    const size_t field = kFieldLetters.find(text[i]);
+    if (field == std::string_view::npos) continue;
+    text[i] = static_cast<char>('0' + fields[field] % 10);
+    fields[field] /= 10;
+  }
+  return text;
+}
+
+std::string TimeScheme::SpellColumn(size_t column, Hour hour, bool padded) const {
+  if (!nested()) return Spell(hour);
+  const std::array<int64_t, 4> fields = {hour.year(), hour.month(), hour.day(), hour.hour()};
+  return absl::StrFormat("%0*d", padded && !columns_[column].IsInteger() ? 2 : 1, fields.at(column));
+}
+
+Padding TimeScheme::PaddingOf(const std::set<Partition>& hours) const {
+  bool padded = false;
+  bool unpadded = false;
+  for (const Partition& partition : hours) {
+    for (size_t i = 1; i < columns_.size(); ++i) {
+      if (columns_[i].IsInteger()) continue;
+      const std::string& value = partition[positions_[i]];
+      unpadded |= value.size() == 1;
+      padded |= value.size() == 2 && value.front() == '0';
+    }
+  }
+  if (padded && unpadded) return Padding::kMixed;
+  return unpadded ? Padding::kUnpadded : Padding::kPadded;
+}
+
+std::string TimeScheme::OriginalOf(const Partition& partition) const {
+  return absl::StrJoin(positions_, "/", [&](std::string* out, size_t position) { *out += partition[position]; });
+}
+
+Partition TimeScheme::WithOriginal(Partition partition, std::string_view original) const {
+  const std::vector<std::string> values = absl::StrSplit(original, absl::MaxSplits('/', nested() ? 3 : 0));
+  for (size_t i = 0; i < positions_.size() && i < values.size(); ++i) partition[positions_[i]] = values[i];
+  return partition;
+}
+
+std::optional<Hour> TimeScheme::ParseOriginal(std::string_view original) const {
+  if (!nested()) return ParseFixed(format_, original);
+  const std::vector<std::string_view> values = absl::StrSplit(original, '/');
+  if (values.size() != columns_.size()) return std::nullopt;
+  std::array<int, 4> fields = {};
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::optional<int> field = Digits(values[i], i == 0 ? 4 : 2);
+    if (!field) return std::nullopt;
+    fields[i] = *field;
+  }
+  return CalendarHour(fields);
+}
+
+std::vector<std::string> TimeScheme::ReservedValues(Generation generation) const {
+  const Month month = generation.month;
+  const bool first = generation.number == 1;
+  if (!nested()) {
+    const std::string prefix = Spell(month).substr(0, month_length());
+    if (first) return {prefix};
+    if (columns_[0].IsInteger()) return {absl::StrFormat("-%s%03d", prefix, generation.number)};
+    return {absl::StrCat(prefix, "_g", generation.number)};
+  }
+  const std::array<int64_t, 4> fields = {month.year(), month.month(),
+                                         first ? 0 : -(kNestedGenerationBase + generation.number), 0};
+  std::vector<std::string> values;
+  values.reserve(columns_.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    values.push_back(absl::StrFormat("%0*d", columns_[i].IsInteger() ? 1 : 2, fields[i]));
+  }
+  return values;
+}
+
+std::optional<Generation> TimeScheme::GenerationOf(const Partition& partition) const {
+  // Guess from the digits, then accept the guess only if it spells the same values.
+  std::string_view value = partition[positions_[nested() ? 2 : 0]];
+  std::optional<Hour> start;
+  std::optional<int> number = 1;
+  if (nested()) {
+    const std::optional<int> year = Digits(partition[positions_[0]], 4);
+    start = CalendarHour({year.value_or(0), Digits(partition[positions_[1]], 2).value_or(0), 1, 0});
+    if (absl::ConsumePrefix(&value, "-")) number = Digits(value, 4).value_or(0) - kNestedGenerationBase;
+  } else {
+    absl::ConsumePrefix(&value, "-");
+    start = ParseFixed(std::string_view(format_).substr(0, month_length()), value.substr(0, month_length()));
+    if (value.size() > month_length()) number = Digits(absl::StripPrefix(value.substr(month_length()), "_g"), 3);
+  }
+  if (!start || !number || *number < 1) return std::nullopt;
+  const Generation generation{Month(*start), *number};
+  if (absl::StrJoin(ReservedValues(generation), "/") != OriginalOf(partition)) return std::nullopt;
+  return generation;
+}
+
+std::string TimeScheme::ReservedPattern() const {
+  if (nested()) return marker_column().IsInteger() ? "^(0|-1[0-9]{3})$" : "^(00|-1[0-9]{3})$";
+  const std::string month = absl::StrCat("(19|2[0-9])[0-9]{2}", month_length() == 7 ? "-" : "", "(0[1-9]|1[0-2])");
+  if (columns_[0].IsInteger()) return absl::StrCat("^(", month, "|-", month, "[0-9]{3})$");
+  return absl::StrCat("^", month, "(_g[0-9]{1,3})?$");
+}
+
+}  // namespace seam

@@ -1,0 +1,82 @@
+// The statements in flight, as jobs need to see them: which layout each was planned with, and which tables it may touch.
+// Thread-safe, and kept in memory: an engine ends a statement when seam's connection to it goes.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "catalog/catalog.h"
+#include "catalog/words.h"
+
+namespace seam {
+
+// Held for one statement until the engine has read all it needs. While it lives and is not revoked, no job moves a file
+// that its snapshot shows.
+class Pin {
+ public:
+  Pin(std::shared_ptr<const Snapshot> snapshot, const WordSet& words);
+
+  const Snapshot& snapshot() const { return *snapshot_; }
+  const WordSet& words() const { return words_; }
+
+  // The client's calls on the statement. A pin starts inside its first. BeginCall is false once the pin is revoked.
+  bool BeginCall();
+  void EndCall();
+  // Revokes the pin if the client has made no call since `cutoff`, and returns whether it is revoked.
+  bool RevokeIfIdleSince(absl::Time cutoff);
+  bool IdleSince(absl::Time cutoff) const;
+
+  // The engine's handle for the statement, for asking whether it still runs.
+  void set_operation(std::string operation);
+  std::string operation() const;
+
+  std::atomic<bool> finished = false;      // The engine has said so. Rows may remain to be fetched.
+  std::atomic<bool> reads_lazily = false;  // Its session may have asked the engine to read while rows are fetched.
+  std::atomic<bool> released = false;      // The engine needs no file any more.
+
+ private:
+  const std::shared_ptr<const Snapshot> snapshot_;
+  const WordSet words_;
+  mutable std::mutex mutex_;
+  absl::Time last_call_ = absl::InfiniteFuture();
+  bool revoked_ = false;
+  std::string operation_;
+};
+
+class Traffic {
+ public:
+  explicit Traffic(const Catalog& catalog) : catalog_(catalog) {}
+
+  // Pins the current snapshot for a statement. Null while a table that it may name is held: try again shortly.
+  std::shared_ptr<Pin> Enter(const WordSet& words);
+  // The unreleased pins that may read `table`, or one of its views, by a snapshot older than `version`.
+  std::vector<std::shared_ptr<Pin>> ReadersBefore(const TableName& table, int64_t version);
+
+  // Keeps new statements that may name `table` out until Release.
+  void Hold(const TableName& table);
+  void Release(const TableName& table);
+
+  // Records that a table's files or columns changed, which sessions that cache them must learn.
+  void NoteChange(const TableName& table);
+  // The tables noted since `cursor`, which is moved on. A new session starts at change_count().
+  std::vector<TableName> ChangesSince(int64_t& cursor) const;
+  int64_t change_count() const { return change_count_; }
+
+ private:
+  const Catalog& catalog_;
+  mutable std::mutex mutex_;
+  std::vector<std::weak_ptr<Pin>> pins_;
+  size_t prune_at_ = 64;
+  std::multiset<TableName> held_;
+  std::map<TableName, int64_t> changes_;
+  std::atomic<int64_t> change_count_ = 0;
+};
+
+}  // namespace seam

@@ -1,0 +1,54 @@
+#include "catalog/words.h"
+
+#include <array>
+
+#include "absl/strings/ascii.h"
+
+namespace seam {
+namespace {
+
+std::array<size_t, 3> BitsOf(std::string_view word, size_t size) {
+  const size_t hash = std::hash<std::string_view>()(word);
+  return {hash % size, (hash >> 16) % size, (hash >> 32) % size};
+}
+
+}  // namespace
+
+bool AnyWord(std::string_view text, absl::FunctionRef<bool(std::string_view)> visit) {
+  std::string word;
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c) || c == '_') {
+      word += absl::ascii_tolower(c);
+    } else if (!word.empty()) {
+      if (visit(word)) return true;
+      word.clear();
+    }
+  }
+  return !word.empty() && visit(word);
+}
+
+std::string KeyWord(std::string_view name) {
+  std::string longest;
+  AnyWord(name, [&longest](std::string_view word) {
+    if (word.size() > longest.size()) longest = word;
+    return false;
+  });
+  return longest;
+}
+
+WordSet::WordSet(std::string_view text) {
+  // A variable or an IDENTIFIER clause can stand for any name.
+  const bool indirect = text.find("${") != std::string_view::npos || AnyWord(text, [this](std::string_view word) {
+                          for (const size_t bit : BitsOf(word, bits_.size())) bits_.set(bit);
+                          return word == "identifier" || word == "immediate";
+                        });
+  if (indirect) bits_.set();
+}
+
+bool WordSet::MayMention(std::string_view name) const {
+  const std::string word = KeyWord(name);
+  const auto [a, b, c] = BitsOf(word, bits_.size());
+  return word.empty() || (bits_[a] && bits_[b] && bits_[c]);
+}
+
+}  // namespace seam

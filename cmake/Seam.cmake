@@ -1,0 +1,41 @@
+# How seam's libraries and generated sources are declared.
+
+# Hand-written source: warnings are errors. Designated initialisers leave fields out on purpose, and
+# ABSL_RETURN_IF_ERROR holds an "else" of its own.
+function(seam_library name)
+  add_library(${name} STATIC ${ARGN})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else)
+  target_link_libraries(${name} PUBLIC absl::check absl::flat_hash_map absl::flat_hash_set absl::log absl::status
+                                       absl::status_builder absl::statusor absl::str_format absl::strings absl::time)
+endfunction()
+
+# Generated source, in the folder "generated" of the caller's build directory: its headers count as system headers.
+function(seam_generated_library name)
+  add_library(${name} STATIC ${ARGN})
+  target_include_directories(${name} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  target_compile_options(${name} PRIVATE -w)
+endfunction()
+
+function(seam_antlr_sources result lexer parser)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  set(sources ${out}/SqlLexer.cpp ${out}/SqlLexer.h ${out}/SqlParser.cpp ${out}/SqlParser.h)
+  add_custom_command(
+    OUTPUT ${sources}
+    COMMAND ${ANTLR4} -Dlanguage=Cpp -Werror -no-listener -package seam::grammar -o ${out} -lib ${out} ${lexer} ${parser}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS ${lexer} ${parser})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(seam_thrift_sources result idl)
+  get_filename_component(stem ${idl} NAME_WE)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  set(sources ${out}/${stem}_types.cpp ${out}/${stem}_types.h)
+  add_custom_command(
+    OUTPUT ${sources}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${out}
+    COMMAND ${THRIFT} --gen cpp:moveable_types,no_skeleton -out ${out} ${CMAKE_CURRENT_SOURCE_DIR}/${idl}
+    DEPENDS ${idl})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,226 @@
+// Queries of Spark, Hive and Impala, and seam's own statements.
+//
+// The grammar is exact about where tables are read, about scopes and about predicates. Elsewhere it takes a "run": any
+// balanced tokens, in which subqueries are still found. A run cannot hold SELECT or TABLE, so it cannot hide a table.
+parser grammar SqlParser;
+
+options { tokenVocab = SqlLexer; }
+
+root: (EXPLAIN explainOption*)? statement SEMICOLON* EOF;
+
+explainOption: WORD;
+
+statement
+  : DESCRIBE TABLE? (WORD)? name (PARTITION partitionSpec)? detail=name?               # describeTable
+  | (DESCRIBE WORD?)? query                                                            # read
+  | (CREATE | ALTER | CACHE) objectModifier* object=(TABLE | VIEW) (IF NOT EXISTS)? name
+      definitionPart* AS? query                                                        # define
+  | ALTER object=(TABLE | VIEW) name alteration (DRY RUN)?                             # alter
+  | SHOW PHYSICAL? PARTITIONS name (PARTITION partitionSpec)?                          # showPartitions
+  | SHOW COLUMNS (FROM | IN) name ((FROM | IN) identifier)?                            # showColumns
+  | SHOW PARTITION (POLICIES | JOBS)                                                   # showCatalog
+  ;
+
+objectModifier: WORD | OR;
+
+definitionPart: STORED AS word | group | ~(AS | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON);
+
+// seam's statements
+
+alteration
+  : DROP (IF EXISTS)? PARTITION partitionSpec (COMMA? PARTITION partitionSpec)*
+      (WITH DATA PURGE? | PURGE (WITH DATA)?)?                                         # dropPartitions
+  | ADD (IF NOT EXISTS)? (PARTITION partitionSpec (WORD STRING)? COMMA?)+              # addPartitions
+  | SET PARTITION POLICY (OPEN (setting (COMMA setting)*)? CLOSE)?                     # setPolicy
+  | UNSET PARTITION POLICY RESTORE?                                                    # unsetPolicy
+  | APPLY PARTITION POLICY                                                             # applyPolicy
+  | VERIFY PARTITIONS                                                                  # verifyPartitions
+  | verb=(MERGE | ARCHIVE | SPLIT | RESTORE) PARTITIONS (FOR | BEFORE) (STRING | NUMBER) # moveMonths
+  ;
+
+setting: (word | STRING) COMPARISON (STRING | NUMBER | WORD);
+
+partitionSpec: OPEN partitionCondition (COMMA partitionCondition)* CLOSE;
+
+partitionCondition: identifier (COMPARISON expr)?;
+
+// Queries
+
+query: ctes? (insert ctes?)? term (setOperator term)* tail* pipe*;
+
+ctes: WITH RECURSIVE? cte (COMMA cte)*;
+
+cte: identifier names? (WORD WORD WORD NUMBER)? AS? subquery;
+
+insert
+  : INSERT OVERWRITE LOCAL? DIRECTORY definitionPart*?
+  | INSERT (INTO | OVERWRITE) TABLE? name (WITH group)? (PARTITION partitionSpec)? (IF NOT EXISTS)? (names | BY NAME)?
+      (PARTITION partitionSpec)? hint?
+  ;
+
+setOperator: (SET_OPERATOR | EXCEPT) (ALL | DISTINCT)?;
+
+term
+  : selectList fromClause? clause*          # select
+  | fromClause fromFirstBody*               # fromFirst
+  | TABLE name                              # tableTerm
+  | values                                  # valuesTerm
+  | subquery                                # nestedTerm
+  ;
+
+fromFirstBody: insert? selectList lateralView* clause* tail*;
+
+subquery: QUERY_OPEN query CLOSE;
+
+values: VALUES expr (COMMA expr)* alias?;
+
+selectList
+  : SELECT SCRIPT group script
+  | SCRIPT expr (COMMA expr)* script
+  | SELECT (ALL | DISTINCT)? STRAIGHT_JOIN? selectItem (COMMA selectItem)*
+  ;
+
+// Rows piped through a program: ROW FORMAT, USING 'command', AS columns, RECORDREADER.
+script: scriptPart* USING STRING (AS (group | scriptPart))? scriptPart*;
+
+scriptPart: WORD group? | QUOTED_NAME | STRING | COMMA | BY | AS STRING | NULL_ | WITH WORD group | SCRIPT | DATA | NAME | UNIT;
+
+selectItem: expr (AS? names | AS (identifier | STRING) | bareAlias)?;
+
+clause
+  : WHERE expr                                          # where
+  | GROUP BY groupItem (COMMA groupItem)* (WITH WORD)? (GROUPING WORD group)? # groupBy
+  | HAVING expr                                         # having
+  | QUALIFY expr                                        # qualify
+  | WINDOW namedWindow (COMMA namedWindow)*             # windows
+  ;
+
+groupItem: GROUPING WORD group | expr;
+
+namedWindow: identifier AS (group | identifier);
+
+tail
+  : ORDERING BY sortItem (COMMA sortItem)*
+  | LIMIT expr (COMMA expr)?
+  | OFFSET expr
+  | WINDOW namedWindow (COMMA namedWindow)*
+  ;
+
+sortItem: expr (WORD | DESCRIBE)? (NULLS WORD)?;
+
+pipe: PIPE (join | setOperator term (COMMA term)* | WHERE expr | SELECT? pipePart+);
+
+pipePart
+  : subquery
+  | group
+  | name
+  | ~(PIPE | JOIN | SET_OPERATOR | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON)
+  ;
+
+// Relations
+
+fromClause: FROM relation (COMMA relation)*;
+
+relation: source (join | lateralView | pivot)*;
+
+join: NATURAL? (INNER | CROSS | (LEFT | RIGHT | FULL)? (OUTER | SEMI | ANTI)?) JOIN hint? source (ON expr | USING names)?;
+
+hint: OPEN_BRACKET WORD (COMMA WORD)* CLOSE_BRACKET;
+
+lateralView: LATERAL VIEW OUTER? name arguments identifier (AS identifier (COMMA identifier)* | bareAlias (COMMA identifier)*)?;
+
+pivot: PIVOT (WORD NULLS)? group alias?;
+
+source: LATERAL? sourceBody sample? alias? sample?;
+
+sourceBody
+  : (name | STRING) tableOption*                        # table
+  | name OPEN ON source run CLOSE                       # tableInputFunction
+  | name arguments                                      # tableFunction
+  | subquery                                            # derivedTable
+  | OPEN relation (COMMA relation)* CLOSE               # nestedRelation
+  | (values | TABLE subquery)                           # inlineTable
+  ;
+
+tableOption: FOR? WORD AS OF value | WITH group;
+
+sample: TABLESAMPLE WORD? group (WORD OPEN NUMBER CLOSE)?;
+
+alias: (AS identifier | bareAlias) names?;
+
+// Expressions
+
+expr: conjunction (OR conjunction)*;
+
+conjunction: predicate (AND predicate)*;
+
+predicate: (NOT | BANG)* value test*;
+
+test
+  : COMPARISON value
+  | (NOT | BANG)? BETWEEN value AND value
+  | (NOT | BANG)? IN arguments
+  | (NOT | BANG)? (LIKE | PATTERN_MATCH) value (ESCAPE STRING)?
+  | IS (NOT | BANG)? (NULL_ | BOOLEAN | WORD | DISTINCT FROM value)
+  ;
+
+// Arithmetic stays flat: nothing in seam depends on its precedence.
+value: (SIGN | TILDE)* primary suffix* ((STAR | SIGN | ARITHMETIC | CONCAT | DIV) (SIGN | TILDE)* primary suffix*)*;
+
+suffix: OPEN_BRACKET (expr | STAR) CLOSE_BRACKET | (DOT | COLON) word | DOUBLE_COLON word group? | COLLATE name;
+
+primary
+  : (DOT? NUMBER | STRING+) (UNIT (TO UNIT)?)?                                        # literal
+  | (NULL_ | BOOLEAN)                                                                 # constant
+  | (QUESTION | COLON word)                                                           # parameter
+  | INTERVAL (intervalPart (SIGN? (NUMBER | STRING) UNIT)* | STRING)                  # interval
+  | WORD STRING                                                                       # typedLiteral
+  | OPEN_BRACE WORD expr CLOSE_BRACE                                                  # jdbcEscape
+  | CASE expr? (WHEN expr THEN expr)+ (ELSE expr)? END                                # caseWhen
+  | (name DOT)? STAR (EXCEPT group)?                                                  # star
+  | TABLE (OPEN name CLOSE | name | subquery)                                         # tableArgument
+  | name arguments callSuffix*                                                        # call
+  | name                                                                              # column
+  | arguments (UNIT (TO UNIT)?)?                                                      # parenthesized
+  ;
+
+intervalPart: SIGN? (DOT? NUMBER | STRING | name arguments? | arguments) UNIT (TO UNIT)?;
+
+arguments
+  : OPEN (DISTINCT | ALL)? (argument ((COMMA | FROM | FOR | ARROW) argument)*)? CLOSE
+  | subquery
+  | RUN_OPEN run CLOSE
+  ;
+
+// After AS stands a type, or the name of a field.
+argument: expr (AS word group? word*)?;
+
+callSuffix: WITHIN word group | FILTER group | WORD NULLS | OVER (group | identifier);
+
+group: (OPEN | RUN_OPEN) run CLOSE;
+
+run: (subquery | group | tableInRun | name | ~(SELECT | TABLE | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE))*;
+
+tableInRun: TABLE OPEN name CLOSE;
+
+// Names
+
+names: OPEN identifier (COMMA identifier)* CLOSE;
+
+name: identifier (DOT identifier)*;
+
+word: identifier | GROUP | ORDERING;
+
+identifier
+  : bareAlias
+  | ANTI | CROSS | EXCEPT | FOR | FULL | INNER | LEFT | LIKE | LIMIT | NATURAL | OFFSET | OUTER | PATTERN_MATCH | PIVOT
+  | QUALIFY | RIGHT | SEMI | TABLESAMPLE | WINDOW | END | GROUPING | SCRIPT | VALUES
+  ;
+
+bareAlias
+  : WORD | QUOTED_NAME
+  | ADD | ALL | ALTER | APPLY | ARCHIVE | BEFORE | BOOLEAN | BY | CACHE | COLLATE | COLUMNS | CREATE | DATA | DESCRIBE
+  | DIRECTORY | DIV | DROP | DRY | ESCAPE | EXISTS | EXPLAIN | FILTER | IF | INTERVAL | INTO | JOBS | LOCAL | MERGE | NAME
+  | NULLS | OF | OVER | OVERWRITE | PARTITION | PARTITIONS | PHYSICAL | POLICIES | POLICY | PURGE | RECURSIVE | RESTORE
+  | RUN | SET | SHOW | SPLIT | STORED | STRAIGHT_JOIN | TO | UNIT | UNSET | VERIFY | VIEW | WITHIN
+  ;

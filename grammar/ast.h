@@ -1,0 +1,214 @@
+// The typed tree of one statement. It keeps what scoping, pruning and splicing need, and points into the user's text
+// for everything else. Names are unquoted and lower-cased.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace seam {
+
+// The bytes [begin, end) of the statement's text.
+struct Span {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+
+  std::string_view In(std::string_view text) const { return text.substr(begin, end - begin); }
+  bool empty() const { return begin == end; }
+  friend auto operator<=>(const Span&, const Span&) = default;
+};
+
+// A dotted name, such as sales.ev or ev.dt.
+struct Name {
+  std::vector<std::string> parts;
+  Span span;
+  std::vector<Span> spans;  // Of each part.
+};
+
+struct Query;
+
+struct Expr {
+  enum class Kind : uint8_t {
+    kColumn,        // `name`.
+    kStar,          // `name` is the qualifier, if any. `negated` with EXCEPT.
+    kString,        // `text` is the value.
+    kNumber,        // `text` is the spelling.
+    kNull,
+    kConstant,      // Any other literal.
+    kTypedLiteral,  // DATE '2019-04-13': `text` is the type, the one argument the string.
+    kAnd,
+    kOr,
+    kNot,
+    kCompare,     // `text` is one of = <> < <= > >= <=>.
+    kBetween,     // Value, low, high.
+    kIn,          // Value, then the list or one subquery.
+    kLike,        // Value, pattern.
+    kIsNull,
+    kCall,        // `text` is the function.
+    kCast,        // `text` is the type's first word.
+    kArithmetic,  // `text` has one character for each operator between the arguments.
+    kScalar,      // Built-in syntax that is a deterministic function of its arguments: CASE, RLIKE, a[i].
+    kSubquery,    // `query`.
+    kWindow,      // A call with OVER.
+    kOpaque,      // Nothing is known, but the arguments hold every subquery and every possible column.
+  };
+
+  Kind kind = Kind::kOpaque;
+  bool negated = false;  // NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL, IS DISTINCT FROM.
+  Span span;
+  std::string text;
+  Name name;
+  std::vector<Expr> args;
+  std::unique_ptr<Query> query;
+};
+
+struct Relation;
+
+// A place where a table, a view or a CTE is read.
+struct TableRef {
+  enum class Position : uint8_t {
+    kFrom,      // FROM t
+    kTableTerm, // TABLE t
+    kArgument,  // The input of a table function.
+  };
+
+  Name name;
+  Position position = Position::kFrom;
+  Span span;    // The name; with the keyword for TABLE t.
+  Span sample;  // A TABLESAMPLE clause.
+  bool has_alias = false;
+  bool has_options = false;  // Time travel or reader options.
+};
+
+// One item of a FROM clause. At most one of `table`, `query` and `nested` is set; none for functions and VALUES.
+struct Source {
+  std::optional<TableRef> table;
+  std::unique_ptr<Query> query;
+  std::vector<Relation> nested;
+  Name function;
+  std::vector<Expr> expressions;
+  std::string alias;
+  std::vector<std::string> column_aliases;
+  bool sampled = false;
+};
+
+// Something applied to everything on its left in a relation.
+struct Join {
+  enum class Kind : uint8_t {
+    kInner, kLeft, kRight, kFull, kLeftSemi, kLeftAnti, kRightSemi, kRightAnti, kLateralView, kPivot,
+  };
+
+  Kind kind = Kind::kInner;
+  bool natural = false;
+  Source right;
+  std::optional<Expr> on;
+  std::vector<std::string> using_columns;
+};
+
+struct Relation {
+  Source first;
+  std::vector<Join> joins;
+};
+
+struct SelectItem {
+  Expr expr;
+  std::vector<std::string> aliases;
+};
+
+// A select list with the clauses that go with it.
+struct Projection {
+  std::vector<SelectItem> items;  // Empty stands for *.
+  std::optional<Expr> where;
+  std::optional<Expr> having;
+  std::vector<Expr> others;  // GROUP BY, QUALIFY, windows, sorting.
+  bool distinct = false;
+  // An output row depends on input rows with other values: ROLLUP, QUALIFY, a script, a lateral view or LIMIT of its own.
+  bool mixes_rows = false;
+};
+
+// An operand of a set operation: a query in parentheses, or a FROM clause with one projection for each INSERT.
+struct Term {
+  std::unique_ptr<Query> nested;
+  std::vector<Relation> from;
+  std::vector<Projection> projections;
+};
+
+struct Cte {
+  std::string name;
+  std::vector<std::string> column_aliases;
+  std::unique_ptr<Query> query;
+};
+
+struct Query {
+  std::vector<Cte> ctes;
+  bool recursive = false;
+  std::vector<Term> terms;
+  bool limited = false;
+  std::vector<Expr> others;        // Sorting, limits, and the expressions of pipe operators.
+  std::vector<Term> piped;         // What pipe operators join or unite with.
+  bool has_pipes = false;
+};
+
+// One entry of PARTITION (...).
+struct PartitionCondition {
+  std::string column;
+  std::string comparator;            // Empty for a dynamic partition column.
+  std::optional<std::string> value;  // Unset for NULL.
+  bool literal = true;               // False where the value is an expression, which `value` then spells.
+};
+using PartitionFilter = std::vector<PartitionCondition>;
+
+struct Insert {
+  Name table;
+  bool overwrite = false;
+  bool names_columns = false;  // A column list, or BY NAME.
+  PartitionFilter partition;
+  uint32_t end = 0;
+};
+
+struct Statement {
+  enum class Kind : uint8_t {
+    kQuery,  // With any INSERTs.
+    kCreateTableAs,
+    kStoreQuery,  // CREATE VIEW, ALTER VIEW, CACHE TABLE.
+    kDescribe,
+    kShowColumns,
+    kShowPartitions,
+    kShowPhysicalPartitions,
+    kShowPolicies,
+    kShowJobs,
+    kAddPartitions,
+    kDropPartitions,
+    kSetPolicy,
+    kUnsetPolicy,
+    kApplyPolicy,
+    kVerify,
+    kMerge,
+    kArchive,
+    kSplit,
+    kRestore,
+  };
+
+  Kind kind = Kind::kQuery;
+  bool explained = false;
+  Name target;
+  bool target_is_view = false;
+  std::unique_ptr<Query> query;
+  std::vector<Insert> inserts;
+
+  std::vector<PartitionFilter> partitions;
+  std::vector<std::pair<std::string, std::string>> settings;
+  std::string month;
+  bool before = false;
+  bool if_exists = false;
+  bool with_data = false;
+  bool purge = false;
+  bool restore = false;
+  bool dry_run = false;
+};
+
+}  // namespace seam

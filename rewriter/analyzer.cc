@@ -1,0 +1,281 @@
+#include "rewriter/analyzer.h"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "rewriter/outputs.h"
+#include "rewriter/scope.h"
+
+namespace seam {
+namespace {
+
+using Kind = Expr::Kind;
+using JoinKind = Join::Kind;
+
+// CTEs that each use the one before twice would double the scans at every level.
+constexpr size_t kMostOpenScans = 64;
+// Passes over a WHERE clause: a = b AND b = c AND c = d takes three to carry a's lineage to d.
+constexpr int kEqualityPasses = 3;
+
+Scope UnknownRelation() { return {.open = {ScopeColumn()}}; }
+
+// The sides whose rows have no effect unless they meet the join's condition.
+Sides NarrowedSides(JoinKind kind) {
+  if (kind == JoinKind::kLeft || kind == JoinKind::kLeftAnti) return kRightSide;
+  if (kind == JoinKind::kRight || kind == JoinKind::kRightAnti) return kLeftSide;
+  return kind == JoinKind::kFull ? kNeitherSide : kBothSides;
+}
+
+Sides NullExtendedSides(JoinKind kind) {
+  if (kind == JoinKind::kLeft) return kRightSide;
+  if (kind == JoinKind::kRight) return kLeftSide;
+  return kind == JoinKind::kFull ? kBothSides : kNeitherSide;
+}
+
+// The side of a semi or anti join that gives no columns.
+Sides HiddenSide(JoinKind kind) {
+  if (kind == JoinKind::kLeftSemi || kind == JoinKind::kLeftAnti) return kRightSide;
+  return kind == JoinKind::kRightSemi || kind == JoinKind::kRightAnti ? kLeftSide : kNeitherSide;
+}
+
+class Analyzer {
+ public:
+  Analyzer(const Dialect& dialect, absl::FunctionRef<const Layout*(const Name&)> find)
+      : dialect_(dialect), find_(find) {}
+
+  Analysis Run(const Query& query) {
+    Scope scope = VisitQuery(query);
+    Close(scope);
+    for (TableRead& read : analysis_.reads) read.filter = Filter::Or(std::move(demands_[read.ref]));
+    return std::move(analysis_);
+  }
+
+ private:
+  struct CteEntry {
+    const Cte* cte;
+    std::optional<Scope> scope;  // Unset until its definition has been visited.
+    bool used_early = false;
+  };
+
+  // Nothing further out may narrow these scans.
+  void Close(Scope& scope) {
+    for (Scan& scan : scope.scans) demands_[scan.ref].push_back(Filter::And(std::move(scan.filters)));
+    scope.scans.clear();
+    for (ScopeColumn& column : scope.columns) column.formulas.clear();
+  }
+
+  Scope VisitQuery(const Query& query) {
+    const size_t outer_ctes = ctes_.size();
+    DefineCtes(query);
+    std::vector<Scope> operands;
+    operands.reserve(query.terms.size());
+    for (const Term& term : query.terms) operands.push_back(VisitTerm(term));
+    Scope scope = Unite(std::move(operands));
+    for (const Expr& expr : query.others) VisitExpr(expr, scope);
+    for (const Term& term : query.piped) {
+      Scope piped = VisitTerm(term);
+      Close(piped);
+    }
+    if (query.limited || query.has_pipes || scope.scans.size() > kMostOpenScans) Close(scope);
+    ctes_.resize(outer_ctes);
+    return query.has_pipes ? UnknownRelation() : std::move(scope);
+  }
+
+  void DefineCtes(const Query& query) {
+    const size_t first = ctes_.size();
+    if (dialect_.ctes_see_later_ones) {
+      for (const Cte& cte : query.ctes) ctes_.push_back({&cte});
+    }
+    for (size_t i = 0; i < query.ctes.size(); ++i) {
+      const Cte& cte = query.ctes[i];
+      if (query.recursive && ctes_.size() == first + i) ctes_.push_back({&cte});
+      // Only a recursive CTE sees itself; otherwise its name still means the table.
+      if (!query.recursive) defining_.push_back(&cte);
+      Scope scope = VisitQuery(*cte.query);
+      if (!query.recursive) defining_.pop_back();
+      if (ctes_.size() == first + i) ctes_.push_back({&cte});
+      if (ctes_[first + i].used_early) Close(scope);
+      scope.Rename(cte.name, cte.column_aliases);
+      ctes_[first + i].scope = std::move(scope);
+    }
+  }
+
+  std::optional<Scope> UseCte(const Name& name) {
+    const auto entry = std::find_if(ctes_.rbegin(), ctes_.rend(), [&](const CteEntry& candidate) {
+      return candidate.cte->name == name.parts.front() && std::ranges::count(defining_, candidate.cte) == 0;
+    });
+    if (name.parts.size() > 1 || entry == ctes_.rend()) return std::nullopt;
+    entry->used_early |= !entry->scope;
+    Scope scope = entry->scope.value_or(UnknownRelation());
+    for (Scan& scan : scope.scans) {
+      const int fresh = next_scan_++;
+      for (ScopeColumn& column : scope.columns) {
+        if (auto node = column.formulas.extract(scan.id)) column.formulas[fresh] = std::move(node.mapped());
+      }
+      scan.id = fresh;
+    }
+    return scope;
+  }
+
+  Scope VisitTerm(const Term& term) {
+    if (term.nested) return VisitQuery(*term.nested);
+    Scope input = VisitRelations(term.from);
+    if (term.projections.size() == 1) return VisitProjection(term.projections.front(), std::move(input));
+    for (const Projection& projection : term.projections) {
+      Scope output = VisitProjection(projection, input);
+      Close(output);
+    }
+    return UnknownRelation();
+  }
+
+  Scope VisitProjection(const Projection& projection, Scope input) {
+    if (projection.where) ApplyWhere(*projection.where, input);
+    bool has_window = false;
+    for (const SelectItem& item : projection.items) has_window |= VisitExpr(item.expr, input);
+    for (const Expr& expr : projection.others) has_window |= VisitExpr(expr, input);
+    if (projection.having) VisitExpr(*projection.having, input);
+    if (projection.mixes_rows || has_window) Close(input);
+    if (projection.having && !RenamesAColumnOf(*projection.having, projection)) {
+      Narrow(input, *projection.having, kBothSides, dialect_);
+    }
+    return SelectOutputs(projection, std::move(input), dialect_);
+  }
+
+  void ApplyWhere(const Expr& where, Scope& scope) {
+    for (int pass = 0; pass < kEqualityPasses && !scope.scans.empty(); ++pass) {
+      ShareLineage(scope, where, /*across_only=*/false, dialect_);
+    }
+    Narrow(scope, where, kBothSides, dialect_);
+    RememberConditions(scope, where);
+    for (const Expr* conjunct : Conjuncts(where)) {
+      if (conjunct->kind != Kind::kIn || conjunct->negated || !conjunct->args.back().query) {
+        VisitExpr(*conjunct, scope);
+        continue;
+      }
+      for (size_t i = 0; i + 1 < conjunct->args.size(); ++i) VisitExpr(conjunct->args[i], scope);
+      Scope list = VisitQuery(*conjunct->args.back().query);
+      Close(list);
+      if (conjunct->args.size() == 2 && list.placed == 1) {
+        NarrowByEqualColumn(scope, conjunct->args.front(), list.columns.front(), kBothSides, dialect_);
+      }
+    }
+  }
+
+  // Returns whether the expression holds a window function.
+  bool VisitExpr(const Expr& expr, Scope& scope) {
+    if (expr.kind == Kind::kColumn || expr.kind == Kind::kStar) analysis_.references.push_back(&expr);
+    if (expr.query) {
+      Scope subquery = VisitQuery(*expr.query);
+      Close(subquery);
+    }
+    const bool compares = expr.kind == Kind::kCompare || expr.kind == Kind::kBetween || expr.kind == Kind::kIn;
+    bool has_window = expr.kind == Kind::kWindow;
+    for (const Expr& arg : expr.args) {
+      const ScopeColumn* column = compares && arg.kind == Kind::kColumn ? scope.Find(arg.name) : nullptr;
+      if (column != nullptr && column->time_of != nullptr) {
+        analysis_.time_operands.push_back({&expr, &arg, column->time_of});
+      }
+      has_window |= VisitExpr(arg, scope);
+    }
+    return has_window;
+  }
+
+  Scope VisitRelations(const std::vector<Relation>& relations) {
+    Scope scope;
+    for (const Relation& relation : relations) {
+      // Engines differ on whether a comma binds less tightly than a later outer join, so assume the worse.
+      for (const Join& join : relation.joins) {
+        if ((NullExtendedSides(join.kind) & kLeftSide) == 0 && HiddenSide(join.kind) != kLeftSide) continue;
+        for (Scan& scan : scope.scans) scan.null_extended = true;
+      }
+      Scope joined = VisitSource(relation.first);
+      for (const Join& join : relation.joins) ApplyJoin(join, joined);
+      scope.Append(std::move(joined));
+      if (scope.scans.size() > kMostOpenScans) Close(scope);
+    }
+    return scope;
+  }
+
+  void ApplyJoin(const Join& join, Scope& scope) {
+    if (join.kind == JoinKind::kPivot) {
+      for (const Expr& expr : join.right.expressions) VisitExpr(expr, scope);
+      Close(scope);
+      scope = UnknownRelation();
+      return;
+    }
+    scope.Append(VisitSource(join.right));
+    if (join.on) {
+      ShareLineage(scope, *join.on, /*across_only=*/join.kind != JoinKind::kInner, dialect_);
+      Narrow(scope, *join.on, NarrowedSides(join.kind), dialect_);
+      VisitExpr(*join.on, scope);
+    }
+    if (join.natural || !join.using_columns.empty()) MergeJoinColumns(join, NarrowedSides(join.kind), scope, dialect_);
+    for (Scan& scan : scope.scans) scan.null_extended |= (scan.side & NullExtendedSides(join.kind)) != 0;
+    if (const Sides hidden = HiddenSide(join.kind); hidden != kNeitherSide) {
+      const auto is_hidden = [hidden](const ScopeColumn& column) { return column.side == hidden; };
+      std::erase_if(scope.columns, is_hidden);
+      std::erase_if(scope.open, is_hidden);
+      scope.placed = hidden == kLeftSide ? 0 : std::min(scope.placed, scope.columns.size());
+    }
+    if (scope.scans.size() > kMostOpenScans) Close(scope);
+  }
+
+  Scope VisitSource(const Source& source) {
+    Scope scope = UnknownRelation();
+    for (const Expr& expr : source.expressions) VisitExpr(expr, scope);
+    if (!source.function.parts.empty()) analysis_.functions.push_back(&source.function);
+    if (source.table) scope = VisitTable(*source.table);
+    if (source.query) scope = VisitQuery(*source.query);
+    if (!source.nested.empty()) scope = VisitRelations(source.nested);
+    if (source.sampled) Close(scope);
+    if (!source.alias.empty() || source.query) scope.Rename(source.alias, source.column_aliases);
+    if (!source.alias.empty()) analysis_.relation_names.emplace(source.alias, nullptr);
+    return scope;
+  }
+
+  Scope VisitTable(const TableRef& ref) {
+    const std::vector<std::string>& parts = ref.name.parts;
+    std::optional<Scope> cte = UseCte(ref.name);
+    if (!ref.has_alias) analysis_.relation_names.emplace(parts.back(), cte ? nullptr : &ref);
+    if (cte) {
+      cte->Rename(parts.back(), {});
+      return *std::move(cte);
+    }
+    const Layout* layout = find_(ref.name);
+    analysis_.reads.push_back({&ref, layout});
+    ScopeColumn relation{.database = parts.size() > 1 ? parts[parts.size() - 2] : "", .qualifier = parts.back()};
+    if (layout == nullptr) return {.open = {relation}};
+
+    relation.database = layout->name.database;
+    Scope scope{.scans = {{.id = next_scan_++, .ref = &ref, .layout = layout}}};
+    for (const Column& column : layout->Columns()) {
+      ScopeColumn& added = scope.columns.emplace_back(relation);
+      added.name = absl::AsciiStrToLower(column.name);
+      added.type = column.type;
+      if (const std::optional<size_t> index = FindColumn(layout->time.columns(), column.name)) {
+        added.formulas[scope.scans.front().id] = Formula::OfColumn(*index);
+        added.time_of = layout->time.nested() ? nullptr : layout;
+      }
+    }
+    scope.placed = scope.columns.size();
+    return scope;
+  }
+
+  const Dialect& dialect_;
+  absl::FunctionRef<const Layout*(const Name&)> find_;
+  Analysis analysis_;
+  std::deque<CteEntry> ctes_;
+  std::vector<const Cte*> defining_;
+  std::map<const TableRef*, std::vector<Filter>> demands_;
+  int next_scan_ = 0;
+};
+
+}  // namespace
+
+Analysis Analyze(const Query& query, const Dialect& dialect, absl::FunctionRef<const Layout*(const Name&)> find) {
+  return Analyzer(dialect, find).Run(query);
+}
+
+}  // namespace seam

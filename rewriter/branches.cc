@@ -1,0 +1,248 @@
+#include "rewriter/branches.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "rewriter/projection.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+// Past this, the bounds that the engine would compare cost more to plan than they can save.
+constexpr size_t kLongestBounds = size_t{256} << 10;
+
+std::string AsString(const Column& column) { return Cast(QuoteName(column.name), column.type, "string"); }
+
+std::vector<std::string> TimeColumnNames(const TimeScheme& time, std::string_view prefix = "") {
+  std::vector<std::string> names;
+  for (const Column& column : time.columns()) names.push_back(absl::StrCat(prefix, QuoteName(column.name)));
+  return names;
+}
+
+// The partition columns, with `time_values` standing for the time columns.
+std::vector<std::string> PartitionValues(const Layout& layout, const std::vector<std::string>& time_values) {
+  std::vector<std::string> values;
+  for (const Column& column : layout.partition_columns) values.push_back(QuoteName(column.name));
+  for (size_t i = 0; i < time_values.size(); ++i) values[layout.time.positions()[i]] = time_values[i];
+  return values;
+}
+
+std::string Select(const Layout& layout, const std::vector<std::string>& time_values, const TableName& table,
+                   const std::vector<std::string>& conditions) {
+  std::vector<std::string> columns;
+  for (const Column& column : layout.data_columns) columns.push_back(QuoteName(column.name));
+  const std::vector<std::string> values = PartitionValues(layout, time_values);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string name = QuoteName(layout.partition_columns[i].name);
+    columns.push_back(values[i] == name ? name : absl::StrCat(values[i], " AS ", name));
+  }
+  return absl::StrCat("SELECT ", absl::StrJoin(columns, ", "), " FROM ", QuoteName(table),
+                      conditions.empty() ? "" : " WHERE ", absl::StrJoin(conditions, " AND "));
+}
+
+// The coalesce takes care of NULL, and keeps a list of hundreds from being pushed down to the metastore's database.
+std::string IsAmong(const TimeScheme& time, const std::set<std::string>& originals) {
+  const auto quote = [](std::string* out, const std::string& original) { *out += QuoteString(original); };
+  return absl::Substitute("coalesce($0, '') IN ($1)", OriginalSql(time), absl::StrJoin(originals, ", ", quote));
+}
+
+// True, and never NULL, for rows outside these logical partitions.
+std::string IsOutside(const Layout& layout, const std::vector<std::string>& time_values,
+                      const std::set<Partition>& partitions) {
+  const std::vector<std::string> values = PartitionValues(layout, time_values);
+  std::vector<std::string> matches;
+  for (const Partition& partition : partitions) {
+    std::vector<std::string> equal;
+    for (size_t i = 0; i < values.size(); ++i) {
+      equal.push_back(partition[i] == kDefaultPartition
+                          ? absl::StrCat(values[i], " IS NULL")
+                          : absl::StrCat(values[i], " = ", Literal(layout.partition_columns[i], partition[i])));
+    }
+    matches.push_back(AllOf(equal));
+  }
+  return absl::Substitute("NOT coalesce($0, false)", AnyOf(matches));
+}
+
+std::vector<std::string> UnmergedConditions(const Layout& layout) {
+  std::vector<std::string> conditions;
+  if (layout.reserves_values) conditions.push_back("NOT " + IsReservedSql(layout.time));
+  if (!layout.hidden_hours.empty()) conditions.push_back("NOT " + IsAmong(layout.time, layout.hidden_hours));
+  return conditions;
+}
+
+// Bare comparisons, which a metastore can prune by, that hold for every hour from the first to the last.
+std::string Covering(const TimeScheme& time, Hour first, Hour last) {
+  const Column& column = time.columns().front();
+  return absl::Substitute("$0 >= $1 AND $0 <= $2", QuoteName(column.name),
+                          Literal(column, time.SpellColumn(0, first, true)),
+                          Literal(column, time.SpellColumn(0, last, true)));
+}
+
+std::string IsGeneration(const TimeScheme& time, Generation generation) {
+  const std::vector<std::string> values = time.ReservedValues(generation);
+  std::vector<std::string> equal;
+  for (size_t i = 0; i < values.size(); ++i) {
+    equal.push_back(absl::StrCat(QuoteName(time.columns()[i].name), " = ", Literal(time.columns()[i], values[i])));
+  }
+  return AllOf(equal);
+}
+
+std::string IsAnyGeneration(const TimeScheme& time, const std::vector<const MergedMonth*>& months) {
+  std::vector<std::string> choices;
+  for (const MergedMonth* month : months) {
+    choices.push_back(time.nested() ? IsGeneration(time, month->generation)
+                                    : Literal(time.columns().front(), time.ReservedValues(month->generation).front()));
+  }
+  if (time.nested()) return AnyOf(choices);
+  return absl::Substitute("$0 IN ($1)", QuoteName(time.columns().front().name), absl::StrJoin(choices, ", "));
+}
+
+// The values of the time columns for a row of a merged month.
+std::vector<std::string> RestoredValues(const Layout& layout, const Dialect& dialect, const MergedMonth& month) {
+  const TimeScheme& time = layout.time;
+  const Column& first = time.columns().front();
+  if (month.hours == HourSource::kLost) {
+    return {Cast(QuoteString(time.Spell(month.generation.month)), "string", first.type)};
+  }
+  if (month.hours == HourSource::kTimeColumn) {
+    const Column& timestamp = layout.data_columns.at(FindColumn(layout.data_columns, layout.policy.time_column).value());
+    return {Cast(FormatWallClockSql(time, dialect.wall_clock(timestamp, layout.policy.timezone)), "string", first.type)};
+  }
+  const std::string original = QuoteName(layout.policy.original_column);
+  if (!time.nested()) return {Cast(original, layout.original_type, first.type)};
+  std::vector<std::string> values;
+  for (size_t i = 0; i < time.columns().size(); ++i) {
+    values.push_back(Cast(absl::Substitute("regexp_extract($0, '^([^/]*)/([^/]*)/([^/]*)/?(.*)', $1)", original, i + 1),
+                          "string", time.columns()[i].type));
+  }
+  return values;
+}
+
+class MonthBranch {
+ public:
+  MonthBranch(const Layout& layout, const Dialect& dialect, std::vector<const MergedMonth*> months)
+      : layout_(layout),
+        months_(std::move(months)),
+        values_(RestoredValues(layout, dialect, *months_.front())),
+        conditions_({IsAnyGeneration(layout.time, months_)}) {
+    std::set<Partition> masked;
+    for (const MergedMonth* month : months_) masked.insert(month->masked.begin(), month->masked.end());
+    if (!masked.empty()) conditions_.push_back(IsOutside(layout, values_, masked));
+  }
+
+  void ShowAsStored() { values_ = TimeColumnNames(layout_.time); }
+
+  // Repeating the filter lets the engine skip row groups, and keeps the user's other conditions, which may fail on bad
+  // data, from seeing the rows of other hours.
+  void Narrow(const Filter& filter, std::string_view sql) {
+    std::vector<std::string> bounds;
+    size_t length = 0;
+    for (const MergedMonth* month : months_) {
+      const std::string bound = length < kLongestBounds ? EngineBound(filter, *month, layout_.time, sql) : "";
+      length += bound.size();
+      bounds.push_back(IsGeneration(layout_.time, month->generation));
+      if (!bound.empty()) bounds.back() = AllOf({bounds.back(), bound});
+    }
+    if (length > 0) conditions_.front() = AnyOf(bounds);
+    if (filter.kind != Filter::Kind::kTrue) conditions_.push_back(FilterSql(filter, sql, values_));
+  }
+
+  std::string Sql() const { return Select(layout_, values_, months_.front()->table, conditions_); }
+
+  // For late_writes = 'replace': less the partitions that a writer has made again.
+  std::string SqlLessReplaced() const {
+    std::set<Partition> appended;
+    for (const MergedMonth* month : months_) appended.insert(month->appended.begin(), month->appended.end());
+    const TimeScheme& time = layout_.time;
+    std::vector<std::string> late = UnmergedConditions(layout_);
+    late.push_back(Covering(time, months_.front()->generation.month, time.LastHour(months_.back()->generation.month)));
+    if (!appended.empty()) late.push_back(IsOutside(layout_, TimeColumnNames(time), appended));
+
+    std::vector<std::string> same;
+    for (size_t i = 0; i < layout_.partition_columns.size(); ++i) {
+      same.push_back(absl::Substitute(time.IsTimeColumn(i) ? "m.$0 = r.$0" : "(m.$0 = r.$0 OR m.$0 IS NULL AND r.$0 IS NULL)",
+                                      QuoteName(layout_.partition_columns[i].name)));
+    }
+    return absl::Substitute("SELECT m.* FROM ($0) m LEFT JOIN (SELECT DISTINCT $1 FROM $2 WHERE $3) r ON $4 WHERE $5 IS NULL",
+                            Sql(), NameList(layout_.partition_columns), QuoteName(layout_.name), AllOf(late),
+                            AllOf(same), TimeColumnNames(time, "r.").front());
+  }
+
+ private:
+  const Layout& layout_;
+  const std::vector<const MergedMonth*> months_;
+  std::vector<std::string> values_;
+  std::vector<std::string> conditions_;
+};
+
+std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
+                            absl::FunctionRef<void(MonthBranch&, HourSource)> adjust) {
+  // Months share a branch if they share a table and a way to restore the hour. A lost month's hour is its own constant.
+  std::map<std::tuple<TableName, HourSource, Month>, std::vector<const MergedMonth*>> groups;
+  for (const MergedMonth* month : months) {
+    const Month own = month->hours == HourSource::kLost ? month->generation.month : Month();
+    groups[{month->table, month->hours, own}].push_back(month);
+  }
+  std::string sql = Select(layout, TimeColumnNames(layout.time), layout.name, UnmergedConditions(layout));
+  for (auto& [key, group] : groups) {
+    const HourSource source = group.front()->hours;
+    MonthBranch branch(layout, dialect, std::move(group));
+    adjust(branch, source);
+    const bool replaces = layout.policy.late_writes == LateWrites::kReplace && source != HourSource::kLost;
+    absl::StrAppend(&sql, " UNION ALL ", replaces ? branch.SqlLessReplaced() : branch.Sql());
+  }
+  return sql;
+}
+
+}  // namespace
+
+std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
+                            const Filter& filter, std::string_view sql) {
+  return UnionOfBranches(layout, dialect, months, [&](MonthBranch& branch, HourSource) { branch.Narrow(filter, sql); });
+}
+
+std::string AllViewSql(const Layout& layout, const Dialect& dialect) {
+  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout), [](MonthBranch& branch, HourSource source) {
+    if (source == HourSource::kLost) branch.ShowAsStored();
+  });
+}
+
+std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month) {
+  return MonthBranch(layout, dialect, {&month}).Sql();
+}
+
+std::string HourRowsSql(const Layout& layout, const TableName& table, const std::set<std::string>& originals) {
+  const TimeScheme& time = layout.time;
+  std::set<Hour> hours;
+  for (const std::string& original : originals) hours.insert(time.ParseOriginal(original).value());
+  return Select(layout, TimeColumnNames(time), table,
+                {Covering(time, *hours.begin(), *hours.rbegin()), IsAmong(time, originals)});
+}
+
+std::string OriginalSql(const TimeScheme& time) {
+  if (!time.nested()) return AsString(time.columns().front());
+  const auto add = [](std::string* out, const Column& column) { *out += AsString(column); };
+  return absl::StrCat("concat(", absl::StrJoin(time.columns(), ", '/', ", add), ")");
+}
+
+std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clock) {
+  // The clock reads yyyy-MM-dd HH; a format differs from that only in what stands between the fields.
+  const std::string_view format = time.format();
+  const std::string start = absl::Substitute("substr($0, 1, $1)", wall_clock, time.hours_per_partition() == 1 ? 13 : 10);
+  if (absl::ascii_isalpha(format[4])) return absl::Substitute("regexp_replace($0, '[- ]', '')", start);
+  return format.find(' ') != std::string_view::npos
+             ? start
+             : absl::Substitute("regexp_replace($0, '[- ]', '$1')", start, format[4]);
+}
+
+std::string IsReservedSql(const TimeScheme& time) {
+  return absl::StrCat("(coalesce(", AsString(time.marker_column()), ", '') RLIKE '", time.ReservedPattern(), "')");
+}
+
+}  // namespace seam

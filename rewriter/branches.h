@@ -1,0 +1,45 @@
+// An enrolled table's rows as SQL: one SELECT for its unmerged partitions, and one for each kind of merged month.
+//
+//   SELECT id, dt FROM db.ev WHERE <dt is NULL, or neither reserved nor hidden>
+//   UNION ALL
+//   SELECT id, original_dt AS dt FROM db.ev WHERE dt IN ('201801', '201802') AND <the user's conditions on the hour>
+//
+// Every query here has the logical table's columns, in order.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/layout.h"
+#include "rewriter/dialect.h"
+#include "rewriter/filter.h"
+
+namespace seam {
+
+// The rows of the logical table that are unmerged or in `months`, less some that fail `filter`. `sql` is the text that
+// the filter came from. A month whose hours are lost shows as its first hour.
+std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
+                            const Filter& filter, std::string_view sql);
+
+// The whole logical table, for readers that bypass seam. A month whose hours are lost shows as it is stored.
+std::string AllViewSql(const Layout& layout, const Dialect& dialect);
+
+// The unmasked rows of one generation.
+std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month);
+
+// The rows of these hours, given by their originals, in `table`, which has the layout's columns.
+std::string HourRowsSql(const Layout& layout, const TableName& table, const std::set<std::string>& originals);
+
+// A row's original, from its time columns.
+std::string OriginalSql(const TimeScheme& time);
+
+// The value of a flat time column that `wall_clock`, as in Dialect::wall_clock, falls in. For nested columns, the same
+// in TimeScheme::format().
+std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clock);
+
+// True for the partitions that seam reserves for months.
+std::string IsReservedSql(const TimeScheme& time);
+
+}  // namespace seam

@@ -1,0 +1,80 @@
+// Everything that differs between Spark, Hive and Impala. Code elsewhere asks this description, never the engine's name.
+//
+// Statement templates take absl::Substitute's $0, $1. An empty template means that the engine has no such statement, or
+// no need of one.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/table.h"
+#include "grammar/parser.h"
+
+namespace seam {
+
+// Where an INSERT may list its columns.
+enum class InsertColumns : uint8_t { kAfterPartition, kAfterPartitionUnlessOverwrite, kBeforePartition };
+
+// How a job wants the files of one INSERT.
+struct WriteShape {
+  FileFormat format = FileFormat::kOther;
+  int64_t files = 1;
+  int64_t file_size = 0;
+  std::string codec;  // Empty for the table's own.
+};
+
+struct Dialect {
+  std::string_view name;
+
+  // Reading statements.
+  LexicalRules lexical;
+  std::string_view default_catalog;  // The catalog that holds the metastore's tables.
+  bool ctes_see_later_ones = false;
+  bool samples_subqueries = false;
+  bool reads_collections_as_tables = false;  // FROM t.array_column
+  bool substr_takes_zero_for_one = true;
+  bool substitutes_variables = false;
+  InsertColumns insert_columns = InsertColumns::kAfterPartition;
+
+  // Sessions.
+  std::string_view current_database;  // The last column is the database; a column before it, the catalog.
+  std::string_view refresh_session;   // Makes one session forget the files of table $0.
+  std::string_view refresh_engine;    // Makes every session see what a job did to table $0.
+  std::string_view lazy_read_setting;  // Rows are read as they are fetched only if this is true; empty for always.
+
+  // Looking at tables.
+  std::string_view show_views;         // Of database $0.
+  std::string_view show_tables_extended;  // Of database $0, with locations.
+  std::string_view explain_locations;  // A plan that names the directories of table $0 under the condition $1.
+  bool lists_partitions_as_table = false;  // SHOW PARTITIONS has a column for each key, and the location.
+
+  // Changing tables.
+  std::vector<std::string_view> job_settings;
+  std::string_view create_like;           // Table $0 like $1.
+  std::string_view create_external_like;  // Table $0 like $1 at the location $2.
+  std::string_view replace_view;          // View $0 as $1.
+  bool drops_several_specs = true;
+  // The last gives the lines of the files in a directory: $0 quoted, $1 bare. $2 is a name that is free.
+  std::vector<std::string_view> read_text_directory;
+
+  // The wall clock in `zone` as yyyy-MM-dd HH:mm:ss..., whatever the session's own zone.
+  std::string (*wall_clock)(const Column& timestamp, std::string_view zone) = nullptr;
+  // An aggregate that changes if any value in any row does, and not with the order of rows.
+  std::string (*checksum)(const std::vector<Column>& columns) = nullptr;
+  // Settings to run before an INSERT of that shape.
+  std::vector<std::string> (*write_settings)(const WriteShape& shape) = nullptr;
+  // `columns` from `source`, arranged so that each file is sorted by `keys`.
+  std::string (*arranged_select)(std::string_view columns, std::string_view source, std::string_view keys,
+                                 const WriteShape& shape) = nullptr;
+};
+
+const Dialect& SparkDialect();
+const Dialect& HiveDialect();
+const Dialect& ImpalaDialect();
+
+// By seam's name for it, or by the product name that the engine reports. Null if unknown.
+const Dialect* FindDialect(std::string_view name);
+
+}  // namespace seam

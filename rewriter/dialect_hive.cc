@@ -1,0 +1,63 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "rewriter/dialect.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+std::string Checksum(const std::vector<Column>& columns) {
+  const auto add = [](std::string* out, const Column& column) {
+    absl::SubstituteAndAppend(out, "$0, $0 IS NULL", QuoteName(column.name));
+  };
+  // The hash is linear in its columns; without the CRC, two rows could swap a value unnoticed.
+  return absl::StrCat("sum(crc32(CAST(murmur_hash(", absl::StrJoin(columns, ", ", add), ") AS STRING)))");
+}
+
+std::vector<std::string> WriteSettings(const WriteShape& shape) {
+  const bool compress_text = shape.format == FileFormat::kText && !shape.codec.empty();
+  std::vector<std::string> settings = {absl::StrCat("SET mapreduce.job.reduces=", shape.files),
+                                       absl::StrCat("SET hive.exec.compress.output=", compress_text ? "true" : "false")};
+  if (compress_text) {
+    settings.push_back("SET mapreduce.output.fileoutputformat.compress.codec=" + HadoopCodec(shape.codec));
+  }
+  return settings;
+}
+
+std::string ArrangedSelect(std::string_view columns, std::string_view source, std::string_view keys,
+                           const WriteShape& /*shape*/) {
+  return absl::Substitute("SELECT $0 FROM $1 DISTRIBUTE BY $2 SORT BY $2", columns, source, keys);
+}
+
+}  // namespace
+
+const Dialect& HiveDialect() {
+  static const Dialect* const kDialect = new Dialect{
+      .name = "hive",
+      .default_catalog = "hive",
+      .ctes_see_later_ones = true,
+      .substitutes_variables = true,
+      .insert_columns = InsertColumns::kAfterPartitionUnlessOverwrite,
+      .current_database = "SELECT current_database()",
+      .show_views = "SHOW VIEWS IN $0",
+      // Counts must come from the files, not from statistics or from an earlier answer.
+      .job_settings = {"SET hive.compute.query.using.stats=false", "SET hive.query.results.cache.enabled=false",
+                       "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000",
+                       "SET hive.exec.max.dynamic.partitions.pernode=1000000",
+                       "SET hive.optimize.sort.dynamic.partition.threshold=-1", "SET hive.merge.mapredfiles=false",
+                       "SET hive.merge.tezfiles=false"},
+      .create_like = "CREATE TABLE $0 LIKE $1",
+      .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
+      .replace_view = "ALTER VIEW $0 AS $1",
+      .read_text_directory = {"CREATE TEMPORARY EXTERNAL TABLE $2 (line STRING) LOCATION $0",
+                              "SELECT line FROM $2"},
+      .wall_clock = WallClockOfUtcTimestamp,
+      .checksum = Checksum,
+      .write_settings = WriteSettings,
+      .arranged_select = ArrangedSelect,
+  };
+  return *kDialect;
+}
+
+}  // namespace seam

@@ -1,0 +1,57 @@
+// Written from Impala's documentation. No test runs against a real Impala.
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "rewriter/dialect.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+std::string Checksum(const std::vector<Column>& columns) {
+  const auto add = [](std::string* out, const Column& column) {
+    absl::SubstituteAndAppend(out, "nvl(hex(CAST($0 AS STRING)), 'null')", QuoteName(column.name));
+  };
+  return absl::StrCat("sum(CAST(murmur_hash(concat_ws(',', ", absl::StrJoin(columns, ", ", add),
+                      ")) AS DECIMAL(38, 0)))");
+}
+
+std::vector<std::string> WriteSettings(const WriteShape& shape) {
+  // Each node writes files of its own, so only one node gives files of the size asked for.
+  return {"SET NUM_NODES=1", absl::StrCat("SET PARQUET_FILE_SIZE=", shape.file_size),
+          absl::StrCat("SET COMPRESSION_CODEC=", shape.codec.empty() ? "''" : shape.codec)};
+}
+
+std::string ArrangedSelect(std::string_view columns, std::string_view source, std::string_view keys,
+                           const WriteShape& /*shape*/) {
+  // Without a limit, Impala ignores the ORDER BY of an INSERT.
+  return absl::Substitute("SELECT $0 FROM $1 ORDER BY $2 LIMIT 9223372036854775807", columns, source, keys);
+}
+
+}  // namespace
+
+const Dialect& ImpalaDialect() {
+  static const Dialect* const kDialect = new Dialect{
+      .name = "impala",
+      .lexical = {.pipes_mean_or = true},
+      .reads_collections_as_tables = true,
+      .substr_takes_zero_for_one = false,
+      .insert_columns = InsertColumns::kBeforePartition,
+      .current_database = "SELECT current_database()",
+      .refresh_engine = "INVALIDATE METADATA $0",
+      .show_views = "SHOW TABLES IN $0",
+      .lists_partitions_as_table = true,
+      .job_settings = {"SET ABORT_ON_ERROR=true", "SET SYNC_DDL=true"},
+      .create_like = "CREATE TABLE $0 LIKE $1",
+      .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
+      .replace_view = "ALTER VIEW $0 AS $1",
+      .drops_several_specs = false,
+      .wall_clock = WallClockOfUtcTimestamp,
+      .checksum = Checksum,
+      .write_settings = WriteSettings,
+      .arranged_select = ArrangedSelect,
+  };
+  return *kDialect;
+}
+
+}  // namespace seam

@@ -1,0 +1,91 @@
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "rewriter/dialect.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+std::string WallClock(const Column& timestamp, std::string_view zone) {
+  std::string utc = QuoteName(timestamp.name);
+  // A TIMESTAMP is an instant, and every direct way to format one goes through the session's zone.
+  if (timestamp.type != "timestamp_ntz") {
+    utc = absl::Substitute("TIMESTAMP_NTZ '1970-01-01 00:00:00' + make_dt_interval(0, 0, 0, unix_seconds($0))", utc);
+  }
+  return absl::Substitute("CAST(convert_timezone('UTC', $0, $1) AS STRING)", QuoteString(zone), utc);
+}
+
+// xxhash64 skips NULLs, refuses maps, and takes -0.0 for 0.0.
+std::string Hashable(const Column& column) {
+  const std::string name = QuoteName(column.name);
+  constexpr std::string_view kFullPrecision =
+      "map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')";
+  if (column.type.starts_with("map<")) {
+    return absl::Substitute("array_sort(transform(map_entries($0), e -> to_json(e, $1)))", name, kFullPrecision);
+  }
+  if (absl::StrContains(column.type, '<') || column.type == "variant") {
+    return absl::Substitute("to_json($0, $1)", name, kFullPrecision);
+  }
+  return column.type == "float" || column.type == "double" ? absl::StrCat("CAST(", name, " AS STRING)") : name;
+}
+
+std::string Checksum(const std::vector<Column>& columns) {
+  const auto add = [](std::string* out, const Column& column) {
+    absl::StrAppend(out, Hashable(column), ", ", QuoteName(column.name), " IS NULL");
+  };
+  return absl::StrCat("sum(CAST(xxhash64(", absl::StrJoin(columns, ", ", add), ") AS DECIMAL(38, 0)))");
+}
+
+std::vector<std::string> WriteSettings(const WriteShape& shape) {
+  if (shape.codec.empty()) {
+    return {"RESET spark.sql.parquet.compression.codec", "RESET spark.sql.orc.compression.codec",
+            "SET hive.exec.compress.output=false"};
+  }
+  if (shape.format == FileFormat::kParquet) return {"SET spark.sql.parquet.compression.codec=" + shape.codec};
+  if (shape.format == FileFormat::kOrc) return {"SET spark.sql.orc.compression.codec=" + OrcCodec(shape.codec)};
+  return {"SET hive.exec.compress.output=true",
+          "SET mapreduce.output.fileoutputformat.compress.codec=" + HadoopCodec(shape.codec)};
+}
+
+std::string ArrangedSelect(std::string_view columns, std::string_view source, std::string_view keys,
+                           const WriteShape& shape) {
+  const std::string hint =
+      shape.files == 1 ? "REPARTITION(1)" : absl::Substitute("REPARTITION_BY_RANGE($0, $1)", shape.files, keys);
+  return absl::Substitute("SELECT /*+ $0 */ $1 FROM $2 SORT BY $3", hint, columns, source, keys);
+}
+
+}  // namespace
+
+const Dialect& SparkDialect() {
+  static const Dialect* const kDialect = new Dialect{
+      .name = "spark",
+      .lexical = {.nested_comments = true, .spark_strings = true},
+      .default_catalog = "spark_catalog",
+      .samples_subqueries = true,
+      .substitutes_variables = true,
+      .current_database = "SHOW CURRENT NAMESPACE",
+      .refresh_session = "REFRESH TABLE $0",
+      .lazy_read_setting = "spark.sql.thriftServer.incrementalCollect",
+      .show_views = "SHOW VIEWS IN $0",
+      .show_tables_extended = "SHOW TABLE EXTENDED IN $0 LIKE '*'",
+      .explain_locations = "EXPLAIN SELECT 1 FROM $0 WHERE $1",
+      // A job must fail on a file that it cannot read, and must not be content with the rows of the others.
+      .job_settings = {"SET spark.sql.files.ignoreCorruptFiles=false", "SET spark.sql.files.ignoreMissingFiles=false",
+                       "SET spark.sql.maxMetadataStringLength=2000000000", "SET spark.sql.files.maxRecordsPerFile=0",
+                       "SET spark.sql.parser.escapedStringLiterals=false", "SET spark.sql.debug.maxToStringFields=25",
+                       "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000"},
+      .create_like = "CREATE TABLE $0 LIKE $1",
+      .create_external_like = "CREATE TABLE $0 LIKE $1 LOCATION $2",
+      .replace_view = "ALTER VIEW $0 AS $1",
+      .read_text_directory = {"SELECT * FROM text.`$1`"},
+      .wall_clock = WallClock,
+      .checksum = Checksum,
+      .write_settings = WriteSettings,
+      .arranged_select = ArrangedSelect,
+  };
+  return *kDialect;
+}
+
+}  // namespace seam

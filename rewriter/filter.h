@@ -1,0 +1,75 @@
+// What a statement demands of one enrolled table's time columns.
+//
+// A Formula is one of the user's expressions, bound to that table: deterministic, and a function of the time columns
+// alone. A Filter combines formulas. It is a relaxation of the user's conditions: a row that fails it cannot affect the
+// result, and whatever could not be bound counts as true.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "catalog/time_scheme.h"
+#include "grammar/ast.h"
+#include "rewriter/dialect.h"
+
+namespace seam {
+
+struct Formula;
+using FormulaPtr = std::shared_ptr<const Formula>;
+
+struct Formula {
+  // Index `column` of TimeScheme::columns().
+  static FormulaPtr OfColumn(size_t column);
+  // The value of another column that equals `formula` wherever it is not NULL, as after a join.
+  static FormulaPtr EqualTo(const FormulaPtr& formula, bool same_type);
+
+  const Expr* expr = nullptr;    // Null for a time column.
+  std::vector<FormulaPtr> args;  // One for each of expr->args.
+  size_t column = 0;
+  uint8_t columns = 0;  // A bit for each time column in it. None for a constant.
+  size_t size = 1;      // Nodes.
+  bool may_be_null = false;    // It may stand for NULL in a row where the time columns are not.
+  bool type_unknown = false;   // It stands for a column of an unknown type that compares equal to it.
+
+  bool IsConstant() const { return columns == 0; }
+};
+
+struct Filter {
+  enum class Kind : uint8_t { kTrue, kAnd, kOr, kAtom };
+
+  static Filter And(std::vector<Filter> parts);
+  static Filter Or(std::vector<Filter> parts);
+
+  Kind kind = Kind::kTrue;
+  std::vector<Filter> parts;
+  FormulaPtr atom;
+  bool negated = false;
+};
+
+struct Binding {
+  const TimeScheme& time;
+  const Dialect& dialect;
+  // What a column reference stands for, or null if that is not known.
+  absl::FunctionRef<FormulaPtr(const Expr& column)> resolve;
+  // An outer join may put NULLs in place of the table's rows, so only conditions that reject NULL may be used.
+  bool null_extended = false;
+};
+
+// Null unless `expr` is deterministic, and all its columns resolve.
+FormulaPtr BindFormula(const Expr& expr, const Binding& binding);
+Filter BindFilter(const Expr& condition, const Binding& binding);
+
+// The user's own text, with `columns[i]` in place of time column i.
+std::string FormulaSql(const Formula& formula, std::string_view sql, const std::vector<std::string>& columns);
+// Empty for a filter that is always true.
+std::string FilterSql(const Filter& filter, std::string_view sql, const std::vector<std::string>& columns);
+
+// Whether the function is a built-in that gives one value for one row.
+bool IsKnownScalarFunction(std::string_view name);
+
+}  // namespace seam

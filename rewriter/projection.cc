@@ -1,0 +1,262 @@
+#include "rewriter/projection.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "rewriter/sql_text.h"
+#include "rewriter/trend.h"
+#include "rewriter/value.h"
+
+namespace seam {
+namespace {
+
+using Kind = Expr::Kind;
+
+// How many formula nodes one projection may evaluate. Past it, every remaining month is kept.
+constexpr size_t kEvaluationBudget = 1'000'000;
+
+// What a condition may come to in the hours of a month.
+struct Outcomes {
+  bool may_hold = true;
+  bool may_fail = true;
+
+  Outcomes Negated(bool negate = true) const { return negate ? Outcomes{may_fail, may_hold} : *this; }
+};
+
+// One comparison of `subject`, which depends on the hour, with `bound`.
+struct Comparison {
+  const Formula* subject;
+  std::string_view comparator;
+  const Formula* bound;
+};
+
+// A condition as comparisons of which all, or any one, must hold.
+struct Comparisons {
+  std::vector<Comparison> parts;
+  bool all = true;
+};
+
+std::string_view Lookup(std::string_view comparator, std::span<const std::string_view, 6> table) {
+  static constexpr std::array<std::string_view, 6> kOrder = {"=", "<>", "<", "<=", ">", ">="};
+  const auto* found = std::ranges::find(kOrder, comparator);
+  return table[found == kOrder.end() ? 0 : found - kOrder.begin()];
+}
+
+// a < b is b > a. A time column is never NULL in a merged month, so <=> counts as =.
+std::string_view Mirrored(std::string_view comparator) {
+  return Lookup(comparator, std::array<std::string_view, 6>{"=", "<>", ">", ">=", "<", "<="});
+}
+
+std::string_view Opposite(std::string_view comparator) {
+  return Lookup(comparator, std::array<std::string_view, 6>{"<>", "=", ">=", ">", "<=", "<"});
+}
+
+// Ignores the expression's own NOT. Empty for other kinds of condition.
+Comparisons ComparisonsOf(const Formula& atom) {
+  const Expr& expr = *atom.expr;
+  const auto arg = [&atom](size_t i) { return atom.args[i].get(); };
+  Comparisons result;
+  if (expr.kind == Kind::kCompare) {
+    result.parts = {arg(0)->IsConstant() ? Comparison{arg(1), Mirrored(expr.text), arg(0)}
+                                         : Comparison{arg(0), Mirrored(Mirrored(expr.text)), arg(1)}};
+  } else if (expr.kind == Kind::kBetween) {
+    result.parts = {{arg(0), ">=", arg(1)}, {arg(0), "<=", arg(2)}};
+  } else if (expr.kind == Kind::kIn) {
+    result.all = false;
+    for (size_t i = 1; i < atom.args.size(); ++i) result.parts.push_back({arg(0), "=", arg(i)});
+  }
+  return result;
+}
+
+// Engines give a list one common type: in dt IN ('201801', 5) the string may become a number, or the number a string.
+bool MixesTypes(const Formula& atom, const Moment& moment) {
+  if (atom.expr->kind != Kind::kIn) return false;
+  const auto type = [&](const FormulaPtr& arg) {
+    const std::optional<Value> value = Evaluate(*arg, moment);
+    return value ? std::optional(value->type) : std::nullopt;
+  };
+  const auto first = atom.args.size() > 1 ? type(atom.args[1]) : std::nullopt;
+  return std::ranges::any_of(std::span(atom.args).subspan(1), [&](const auto& arg) { return type(arg) != first; });
+}
+
+// The outcomes of a comparison whose subject ranges from `least` to `greatest`, given as orders against the bound.
+Outcomes OutcomesOf(std::string_view comparator, std::partial_ordering least, std::partial_ordering greatest) {
+  const bool below = least < 0;
+  const bool equal = least <= 0 && greatest >= 0;
+  const bool above = greatest > 0;
+  const auto possible = [&](std::string_view wanted) {
+    return (below && wanted.starts_with('<')) || (equal && wanted.ends_with('=')) ||
+           (above && wanted.find('>') != std::string_view::npos);
+  };
+  return {possible(comparator), possible(Opposite(comparator))};
+}
+
+class Projector {
+ public:
+  explicit Projector(const TimeScheme& time) : time_(time) {}
+
+  bool MayMatch(const Filter& filter, const MergedMonth& month) {
+    const auto may_match = [&](const Filter& part) { return MayMatch(part, month); };
+    switch (filter.kind) {
+      case Filter::Kind::kAnd:
+        return std::ranges::all_of(filter.parts, may_match);
+      case Filter::Kind::kOr:
+        return std::ranges::any_of(filter.parts, may_match);
+      case Filter::Kind::kAtom:
+        return OverMonth(*filter.atom, month).value_or(Outcomes()).Negated(filter.negated).may_hold;
+      default:
+        return true;
+    }
+  }
+
+  // Nothing if seam cannot evaluate the condition.
+  std::optional<Outcomes> OverMonth(const Formula& atom, const MergedMonth& month) {
+    const Hour first = month.generation.month;
+    const Hour last = time_.LastHour(month.generation.month);
+    const bool by_ends = Rises(atom);
+    const bool by_days = time_.hours_per_partition() > 1 || (time_.nested() && atom.columns < 8);
+    Outcomes all{false, false};
+    for (const uint8_t unpadded : Spellings(month.padding)) {
+      for (Hour hour = first; hour <= (by_ends ? first : last); hour += by_days ? 24 : 1) {
+        const auto some = OverRange(atom, {time_, hour, unpadded}, {time_, by_ends ? last : hour, unpadded});
+        if (!some) return std::nullopt;
+        all = {all.may_hold || some->may_hold, all.may_fail || some->may_fail};
+        if (all.may_hold && all.may_fail) return all;
+      }
+    }
+    return all.Negated(atom.expr->negated);
+  }
+
+  // Whether the month's first and last hour decide the condition.
+  bool Rises(const Formula& atom) const {
+    if (atom.expr->kind == Kind::kLike) {
+      const Expr& pattern = atom.expr->args[1];
+      return pattern.kind == Kind::kString && pattern.text.find_first_of("%_") + 1 == pattern.text.size() &&
+             pattern.text.ends_with('%') && !TrendOf(*atom.args[0], time_).pattern.empty();
+    }
+    const Comparisons comparisons = ComparisonsOf(atom);
+    return !comparisons.parts.empty() && TrendOf(*comparisons.parts.front().subject, time_).rises &&
+           std::ranges::all_of(comparisons.parts, [](const Comparison& part) { return part.bound->IsConstant(); });
+  }
+
+ private:
+  static std::span<const uint8_t> Spellings(Padding padding) {
+    static constexpr std::array<uint8_t, 8> kAll = {0, 2, 4, 6, 8, 10, 12, 14};
+    if (padding == Padding::kMixed) return kAll;
+    return padding == Padding::kPadded ? std::span(kAll).first(1) : std::span(kAll).last(1);
+  }
+
+  std::optional<Outcomes> OverRange(const Formula& atom, const Moment& from, const Moment& to) {
+    spent_ += atom.size;
+    if (spent_ > kEvaluationBudget || atom.args.empty() || MixesTypes(atom, from)) return std::nullopt;
+    const Comparisons comparisons = ComparisonsOf(atom);
+    const Formula& subject = comparisons.parts.empty() ? *atom.args[0] : *comparisons.parts.front().subject;
+    const std::optional<Value> least = Evaluate(subject, from);
+    const std::optional<Value> greatest = Evaluate(subject, to);
+    if (!least || !greatest) return std::nullopt;
+    if (atom.expr->kind == Kind::kIsNull) return Outcomes{false, true};
+    if (atom.expr->kind == Kind::kLike) return LikeOverRange(*least, *greatest, Evaluate(*atom.args[1], from));
+    if (comparisons.parts.empty()) return std::nullopt;
+
+    // De Morgan makes "any" the same loop as "all".
+    Outcomes all{true, false};
+    for (const Comparison& part : comparisons.parts) {
+      const std::optional<Value> bound = Evaluate(*part.bound, from);
+      const auto low = bound ? Compare(*least, *bound) : std::nullopt;
+      const auto high = bound ? Compare(*greatest, *bound) : std::nullopt;
+      if (!low || !high) return std::nullopt;
+      const Outcomes one = OutcomesOf(part.comparator, *low, *high).Negated(!comparisons.all);
+      all = {all.may_hold && one.may_hold, all.may_fail || one.may_fail};
+    }
+    return all.Negated(!comparisons.all);
+  }
+
+  // Unless the two values are one, the pattern is a prefix and a percent sign.
+  static std::optional<Outcomes> LikeOverRange(const Value& least, const Value& greatest,
+                                               const std::optional<Value>& pattern) {
+    const std::optional<bool> matches = pattern ? Like(least, *pattern) : std::nullopt;
+    if (!pattern || !matches) return std::nullopt;
+    if (least.text == greatest.text) return Outcomes{*matches, !*matches};
+    const std::string prefix = pattern->text.substr(0, pattern->text.size() - 1);
+    return OutcomesOf("=", least.text.substr(0, prefix.size()) <=> prefix,
+                      greatest.text.substr(0, prefix.size()) <=> prefix);
+  }
+
+  const TimeScheme& time_;
+  size_t spent_ = 0;
+};
+
+std::string AtomBound(const Filter& filter, const MergedMonth& month, const TimeScheme& time, std::string_view sql) {
+  const Formula& atom = *filter.atom;
+  Projector projector(time);
+  const Comparisons comparisons = ComparisonsOf(atom);
+  const bool negated = filter.negated != atom.expr->negated;
+  if (comparisons.parts.empty() || month.padding == Padding::kMixed || !projector.Rises(atom) ||
+      projector.OverMonth(atom, month)) {
+    return "";
+  }
+  // Taken apart, a list would lose its common type, which is harmless only if its members are built alike.
+  const auto unlike_first = [&](const Comparison& part) {
+    const Expr& first = *comparisons.parts.front().bound->expr;
+    return part.bound->expr->kind != first.kind || (first.kind == Kind::kCall && part.bound->expr->text != first.text);
+  };
+  if (atom.expr->kind == Kind::kIn && std::ranges::any_of(comparisons.parts, unlike_first)) return "";
+  const auto subject_at = [&](Hour hour) {
+    std::vector<std::string> columns;
+    for (size_t i = 0; i < time.columns().size(); ++i) {
+      const Column& column = time.columns()[i];
+      const std::string value = Literal(column, time.SpellColumn(i, hour, month.padding == Padding::kPadded));
+      columns.push_back(Cast(value, column.IsInteger() ? "int" : column.type, column.type));
+    }
+    return FormulaSql(*comparisons.parts.front().subject, sql, columns);
+  };
+  const std::string least = subject_at(month.generation.month);
+  const std::string greatest = subject_at(time.LastHour(month.generation.month));
+  std::vector<std::string> conditions;
+  for (const Comparison& part : comparisons.parts) {
+    const std::string_view comparator = negated ? Opposite(part.comparator) : part.comparator;
+    if (comparator == "<>") return "";
+    const std::string bound = FormulaSql(*part.bound, sql, {});
+    const bool equal = comparator == "=";
+    std::vector<std::string> ends;
+    if (equal || comparator.starts_with('<')) ends.push_back(absl::StrCat(least, " ", equal ? "<=" : comparator, " ", bound));
+    if (equal || comparator.starts_with('>')) ends.push_back(absl::StrCat(greatest, " ", equal ? ">=" : comparator, " ", bound));
+    conditions.push_back(AllOf(ends));
+  }
+  return comparisons.all != negated ? AllOf(conditions) : AnyOf(conditions);
+}
+
+}  // namespace
+
+std::vector<const MergedMonth*> ProjectInclusive(const Filter& filter, const Layout& layout) {
+  Projector projector(layout.time);
+  std::vector<const MergedMonth*> months;
+  for (const auto& [month, merged] : layout.months) {
+    if (projector.MayMatch(filter, merged)) months.push_back(&merged);
+  }
+  return months;
+}
+
+bool IsUniform(const Formula& condition, const MergedMonth& month, const TimeScheme& time) {
+  const Outcomes outcomes = Projector(time).OverMonth(condition, month).value_or(Outcomes());
+  return !outcomes.may_hold || !outcomes.may_fail;
+}
+
+std::string EngineBound(const Filter& filter, const MergedMonth& month, const TimeScheme& time, std::string_view sql) {
+  if (filter.kind == Filter::Kind::kAtom) return AtomBound(filter, month, time, sql);
+  const bool any = filter.kind == Filter::Kind::kOr;
+  std::vector<std::string> conditions;
+  for (const Filter& part : filter.parts) {
+    if (any && !Projector(time).MayMatch(part, month)) continue;
+    std::string condition = EngineBound(part, month, time, sql);
+    if (condition.empty() && any) return "";
+    if (!condition.empty()) conditions.push_back(std::move(condition));
+  }
+  if (conditions.empty()) return "";
+  return any ? AnyOf(conditions) : AllOf(conditions);
+}
+
+}  // namespace seam

@@ -1,0 +1,42 @@
+#include "rewriter/screen.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "catalog/words.h"
+
+namespace seam {
+
+namespace {
+
+// format.`a/path`. Whichever backtick opens it, the path lies between two that follow each other.
+bool MayHoldPath(std::string_view sql) {
+  for (size_t open = sql.find('`'); open != std::string_view::npos;) {
+    const size_t close = sql.find('`', open + 1);
+    const std::string_view before = absl::StripTrailingAsciiWhitespace(sql.substr(0, open));
+    const bool after_dot_or_comment = before.ends_with('.') || before.ends_with('/');
+    if (after_dot_or_comment && absl::StrContains(sql.substr(open, close - open), '/')) return true;
+    open = close;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries) {
+  const bool any_enrolled = !snapshot.layouts().empty();
+  if (any_enrolled && (absl::StrContains(sql, "${") || MayHoldPath(sql))) return true;
+  bool command = false;  // A word has been seen that seam's statements start with.
+  bool creates = false;
+  bool drops = false;
+  return AnyWord(sql, [&](std::string_view word) {
+    command |= word == "alter" || word == "show" || word == "explain";
+    creates |= word == "create";
+    drops |= word == "drop";
+    return (command && (word == "partition" || word == "partitions" || word == "rewrite")) ||
+           (creates && (word == "temp" || word == "temporary")) || temporaries.contains(word) ||
+           (any_enrolled && (snapshot.IsKeyWord(word) || word == "identifier" || word == "immediate" ||
+                             (drops && (word == "database" || word == "schema" || word == "namespace"))));
+  });
+}
+
+}  // namespace seam

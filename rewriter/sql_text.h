@@ -1,0 +1,42 @@
+// The one place where names and values become SQL. Whatever they hold, they stay data.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/table.h"
+#include "grammar/ast.h"
+
+namespace seam {
+
+std::string QuoteName(std::string_view name);
+std::string QuoteName(const TableName& name);
+std::string QuoteString(std::string_view value);
+std::string NameList(const std::vector<Column>& columns);
+
+// A partition value as a literal of the column's own type, which is what a metastore can prune by.
+std::string Literal(const Column& column, std::string_view value);
+// `expression`, of type `from`, as a value of type `to`.
+std::string Cast(std::string expression, std::string_view from, std::string_view to);
+
+// `a` = 1, `b` = 'x': the inside of PARTITION (...).
+std::string PartitionSpec(const std::vector<Column>& columns, const Partition& partition);
+
+// These join conditions, in parentheses where there are several. Long lists nest, as engines recurse on a chain.
+std::string AllOf(const std::vector<std::string>& conditions);
+std::string AnyOf(const std::vector<std::string>& conditions);
+
+// Shared by the dialect descriptions.
+std::string WallClockOfUtcTimestamp(const Column& timestamp, std::string_view zone);
+std::string OrcCodec(std::string_view codec);
+std::string HadoopCodec(std::string_view codec);
+
+// Replacements in a text. Spans do not overlap; an empty one inserts.
+struct Edit {
+  Span span;
+  std::string text;
+};
+std::string ApplyEdits(std::string_view text, std::vector<Edit> edits);
+
+}  // namespace seam

@@ -1,0 +1,34 @@
+// How a formula's value moves as the hours of one month go by.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "catalog/time_scheme.h"
+#include "rewriter/filter.h"
+
+namespace seam {
+
+struct Trend {
+  // In every month, it is least at the first hour and greatest at the last, or else NULL or an error throughout.
+  bool rises = false;
+  // If it is text of a fixed width, or an integer spelled so: its format, such as yyyyMM.
+  std::string pattern;
+  bool is_number = false;
+  bool is_time = false;     // A date or a timestamp.
+  bool is_shifted = false;  // That time may lie in another month.
+};
+
+Trend TrendOf(const Formula& formula, const TimeScheme& time);
+
+// The characters that a call of substr, left or right with literal positions takes from text of the given length.
+struct Slice {
+  size_t begin = 0;
+  size_t length = 0;
+};
+std::optional<Slice> SliceOf(const Expr& call, size_t length);
+
+// The function of a call, and for a cast the function that does the same: "int", "string", "date", "timestamp".
+std::string_view OperationOf(const Expr& expr);
+
+}  // namespace seam

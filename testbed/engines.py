@@ -1,0 +1,114 @@
+"""A Spark Thrift Server and a Hive HiveServer2, each in one process with an embedded metastore."""
+
+import importlib.util
+from collections.abc import Mapping
+from pathlib import Path
+
+from testbed.process import HOST, JAVA, ROOT, Server, is_listening, java_environment, maven_class_path
+
+
+def spark_home() -> Path:
+    spec = importlib.util.find_spec("pyspark")
+    if spec is None or spec.origin is None:
+        raise RuntimeError("pyspark is missing; run this through make, or through tools/with-testbed")
+    return Path(spec.origin).parent
+
+
+def spark_environment() -> dict[str, str]:
+    return {**java_environment(), "SPARK_HOME": str(spark_home()), "SPARK_LOCAL_IP": HOST}
+
+
+def hive_options(settings: Mapping[str, str]) -> list[str]:
+    return [word for key, value in settings.items() for word in ("--hiveconf", f"{key}={value}")]
+
+
+class Engine(Server):
+    def __init__(self, name: str, directory: Path, settings: Mapping[str, str] | None = None) -> None:
+        super().__init__(name, directory)
+        self.warehouse = directory / "warehouse"
+        self.settings = {
+            "hive.server2.thrift.port": str(self.port),
+            "hive.server2.thrift.bind.host": HOST,
+            "hive.server2.enable.doAs": "false",
+            "hive.exec.scratchdir": str(directory / "scratch"),
+            "hive.exec.local.scratchdir": str(directory / "local-scratch"),
+            "hive.server2.logging.operation.log.location": str(directory / "operation-logs"),
+            "hive.exec.dynamic.partition.mode": "nonstrict",
+            "hive.exec.max.dynamic.partitions": "100000",
+            "hive.exec.max.dynamic.partitions.pernode": "100000",
+            **(settings or {}),
+        }
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+
+class Spark(Engine):
+    def __init__(self, directory: Path, settings: Mapping[str, str] | None = None) -> None:
+        super().__init__("spark", directory, settings)
+
+    def start(self) -> None:
+        conf = {
+            "spark.ui.enabled": "false",
+            "spark.sql.shuffle.partitions": "2",
+            "spark.sql.warehouse.dir": str(self.warehouse),
+            "spark.local.dir": str(self.directory / "spill"),
+            # Starting a job to list a few dozen local folders takes longer than listing them.
+            "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+            "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
+            "spark.hadoop.hive.exec.max.dynamic.partitions": "100000",
+        }
+        command = [
+            str(spark_home() / "bin" / "spark-submit"),
+            *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"),
+            *("--master", "local[2]", "--driver-memory", "4g"),
+            *("--driver-java-options", "-XX:+UseParallelGC -Dderby.system.durability=test"),
+            *(word for key, value in conf.items() for word in ("--conf", f"{key}={value}")),
+            "spark-internal",
+            *hive_options(self.settings),
+        ]
+        self.launch(command, spark_environment(), lambda: is_listening(self.port))
+
+
+class Hive(Engine):
+    def __init__(self, directory: Path) -> None:
+        local = {
+            "hive.metastore.warehouse.dir": str(directory / "warehouse"),
+            "hive.metastore.schema.verification": "false",
+            "datanucleus.schema.autoCreateAll": "true",
+            "hive.server2.webui.port": "0",
+            "hive.async.log.enabled": "false",
+            "hive.execution.engine": "tez",
+            "tez.local.mode": "true",
+            "tez.local.mode.without.network": "true",
+            "tez.runtime.optimize.local.fetch": "true",
+            "tez.ignore.lib.uris": "true",
+            "tez.staging-dir": str(directory / "tez"),
+            "hive.user.install.directory": str(directory / "install"),
+            "hive.tez.container.size": "1024",
+            "hive.stats.autogather": "false",
+            "hive.stats.column.autogather": "false",
+            "hive.notification.event.poll.interval": "0",
+            "hive.scheduled.queries.executor.enabled": "false",
+            "hive.materializedview.rewriting": "false",
+            "hive.server2.materializedviews.registry.impl": "DUMMY",
+            "hive.query.results.cache.enabled": "false",
+        }
+        super().__init__("hive", directory, local)
+
+    def start(self) -> None:
+        properties = "".join(
+            f"<property><name>{key}</name><value>{value}</value></property>" for key, value in self.settings.items()
+        )
+        (self.directory / "hive-site.xml").write_text(f"<configuration>{properties}</configuration>")
+        # Hadoop brings a second SLF4J binding, which would swallow Hive's log.
+        jars = [jar for jar in maven_class_path("hive").split(":") if "slf4j-reload4j" not in jar]
+        packages = ("lang", "net", "nio", "util", "util.concurrent", "util.concurrent.atomic", "util.regex", "io")
+        command = [
+            JAVA,
+            *("-Xmx4g", "-XX:+UseParallelGC", "-XX:TieredStopAtLevel=1", "-Dderby.system.durability=test"),
+            *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in packages),
+            *("-cp", ":".join([str(self.directory), str(ROOT / "testbed" / "hive"), *jars])),
+            "org.apache.hive.service.server.HiveServer2",
+        ]
+        self.launch(command, java_environment(), lambda: is_listening(self.port))

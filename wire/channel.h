@@ -1,0 +1,69 @@
+// One TCP connection that carries Thrift messages, bare (NOSASL) or in SASL's frames. Use it from one coroutine at a time.
+// It reads only when asked to, and a write waits for the peer: that is the back-pressure. Failures throw WireError.
+#pragma once
+
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wire/scanner.h"
+
+namespace seam {
+
+template <typename T>
+using Async = boost::asio::awaitable<T>;
+
+// The start of a message, and what it takes to find its end.
+struct MessageHead {
+  std::string bytes;
+  MessageScanner scanner;
+
+  bool whole() const { return scanner.done(); }
+};
+
+class Channel {
+ public:
+  // `peer` names the other end in errors: "the client".
+  Channel(boost::asio::ip::tcp::socket socket, std::string peer);
+
+  // The next byte, left unread. Nothing if the peer has closed the connection.
+  Async<std::optional<uint8_t>> PeekByte();
+
+  // Bytes as they are, for a handshake.
+  Async<std::string> ReadRaw(size_t count);
+  Async<void> WriteRaw(std::string_view bytes);
+  // From here on, data travels in frames.
+  void StartFrames() { framed_ = true; }
+
+  Async<std::string> ReadMessage(size_t max_bytes);
+  Async<void> WriteMessage(std::string_view message);
+
+  // Reads a message whole if it is short, and otherwise about `enough` bytes of it.
+  Async<MessageHead> ReadHead(size_t enough);
+  // Sends the message that `head` starts to `to`, reading the rest of it as `to` takes it. Frames keep their bounds.
+  Async<void> Relay(MessageHead head, Channel& to);
+
+ private:
+  // False at the end of the stream.
+  Async<bool> TryFill();
+  Async<void> Fill();
+  // Returns the next bytes of the message, which last until the next read.
+  Async<std::string_view> ReadPiece(MessageScanner& scanner);
+  Async<void> Write(std::optional<size_t> frame_size, std::string_view bytes);
+  void ShrinkBuffer();
+
+  boost::asio::ip::tcp::socket socket_;
+  std::string peer_;
+  std::vector<char> buffer_;
+  std::string_view unread_;
+  bool filled_buffer_ = false;
+  bool framed_ = false;
+  size_t frame_left_ = 0;
+};
+
+}  // namespace seam

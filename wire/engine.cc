@@ -1,0 +1,87 @@
+#include "wire/engine.h"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/use_future.hpp>
+
+#include "absl/status/status_macros.h"
+#include "wire/engine_link.h"
+#include "wire/protocol.h"
+
+namespace seam {
+namespace {
+
+namespace asio = boost::asio;
+
+// Runs the asynchronous client on the calling thread.
+class BlockingEngine : public Engine {
+ public:
+  ~BlockingEngine() override {
+    if (!link_) return;
+    hs2::HandleRequest request;
+    request.handle = session_;
+    Wait(link_->Call<hs2::StatusResponse>("CloseSession", request)).IgnoreError();
+  }
+
+  absl::Status Open(EngineEndpoint& endpoint, const Login& login) {
+    ABSL_ASSIGN_OR_RETURN(link_, Wait(EngineLink::Connect(endpoint, login.credentials)));
+    hs2::OpenSessionRequest request;
+    request.protocol = hs2::kProtocolV6;
+    request.__set_user(login.credentials.user);
+    request.__set_password(login.credentials.password);
+    request.__set_configuration(login.configuration);
+    ABSL_ASSIGN_OR_RETURN(const auto opened, Wait(link_->Call<hs2::OpenSessionResponse>("OpenSession", request)));
+    session_ = opened.session;
+    absl::Status status = FromWireStatus(opened.status);
+    if (!status.ok()) link_.reset();
+    return status;
+  }
+
+  absl::StatusOr<ResultSet> Execute(std::string_view sql, const CancelCheck& cancelled) override {
+    ABSL_ASSIGN_OR_RETURN(auto result, Wait(link_->Execute(session_, std::string(sql), cancelled)));
+    return result;
+  }
+
+  absl::StatusOr<bool> IsRunning(std::string_view operation) override {
+    hs2::OperationRequest request;
+    request.operation.id = HandleIdOf(operation);
+    ABSL_ASSIGN_OR_RETURN(const auto polled,
+                          Wait(link_->Call<hs2::OperationStatusResponse>("GetOperationStatus", request)));
+    return FromWireStatus(polled.status).ok() && polled.state != hs2::kStateFinished && !hs2::HasFailed(polled.state);
+  }
+
+  absl::StatusOr<std::string> ProductName() override {
+    ABSL_ASSIGN_OR_RETURN(auto name, Wait(link_->ProductName(session_)));
+    return name;
+  }
+
+ private:
+  template <typename T>
+  absl::StatusOr<T> Wait(Async<T> work) {
+    if (!lost_.ok()) return lost_;
+    std::future<T> result = asio::co_spawn(io_, std::move(work), asio::use_future);
+    io_.restart();
+    io_.run();
+    try {
+      return absl::StatusOr<T>(std::in_place, result.get());
+    } catch (const std::runtime_error& error) {
+      lost_ = absl::UnavailableError(error.what());
+      return lost_;
+    }
+  }
+
+  asio::io_context io_{1};
+  std::unique_ptr<EngineLink> link_;
+  hs2::SessionHandle session_;
+  absl::Status lost_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Engine>> OpenEngineSession(EngineEndpoint& endpoint, const Login& login) {
+  auto engine = std::make_unique<BlockingEngine>();
+  ABSL_RETURN_IF_ERROR(engine->Open(endpoint, login));
+  return engine;
+}
+
+}  // namespace seam

@@ -1,0 +1,203 @@
+#include "wire/message.h"
+
+#include <thrift/TApplicationException.h>
+#include <thrift/protocol/TBinaryProtocol.h>
+#include <thrift/transport/TBufferTransports.h>
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "wire/protocol.h"
+#include "wire/wire_error.h"
+
+namespace seam {
+namespace {
+
+namespace thrift = apache::thrift;
+using thrift::protocol::TBinaryProtocol;
+using thrift::protocol::TMessageType;
+using thrift::protocol::TType;
+using thrift::transport::TMemoryBuffer;
+
+// Sizes are checked where messages are read from a socket.
+std::shared_ptr<thrift::TConfiguration> Unlimited() {
+  static const auto* const kConfiguration =
+      new std::shared_ptr(std::make_shared<thrift::TConfiguration>(std::numeric_limits<int>::max()));
+  return *kConfiguration;
+}
+
+class Reader {
+ public:
+  explicit Reader(std::string_view message)
+      // The buffer only observes the bytes.
+      : buffer_(std::make_shared<TMemoryBuffer>(reinterpret_cast<uint8_t*>(const_cast<char*>(message.data())),
+                                                message.size(), TMemoryBuffer::OBSERVE, Unlimited())),
+        // A list cannot have more elements than the message has bytes, whatever a field of another type declares.
+        protocol_(buffer_, static_cast<int32_t>(message.size()), static_cast<int32_t>(message.size()), true, true),
+        size_(message.size()) {
+    TMessageType kind = {};
+    protocol_.readMessageBegin(header_.method, kind, header_.sequence);
+    header_.kind = static_cast<MessageKind>(kind);
+  }
+
+  const MessageHeader& header() const { return header_; }
+  TBinaryProtocol& protocol() { return protocol_; }
+  size_t position() const { return size_ - buffer_->available_read(); }
+
+  // Moves to the value of a field of the current struct, or else past the struct's end.
+  bool Seek(int16_t wanted, TType wanted_type) {
+    while (true) {
+      std::string name;
+      TType type = {};
+      int16_t id = 0;
+      protocol_.readFieldBegin(name, type, id);
+      if (type == TType::T_STOP) return false;
+      if (id == wanted && type == wanted_type) return true;
+      protocol_.skip(type);
+    }
+  }
+
+  bool SeekBody() {
+    return header_.kind != MessageKind::kException && Seek(header_.kind == MessageKind::kReply ? 0 : 1, TType::T_STRUCT);
+  }
+
+ private:
+  std::shared_ptr<TMemoryBuffer> buffer_;
+  TBinaryProtocol protocol_;
+  size_t size_;
+  MessageHeader header_;
+};
+
+template <typename Read>
+auto Reading(std::string_view message, Read read) {
+  try {
+    Reader reader(message);
+    return read(reader);
+  } catch (const thrift::TException& error) {
+    throw WireError(absl::StrCat("malformed message: ", error.what()));
+  }
+}
+
+template <typename Write>
+std::string Writing(Write write) {
+  const auto buffer = std::make_shared<TMemoryBuffer>(Unlimited());
+  TBinaryProtocol protocol(buffer);
+  write(protocol);
+  return buffer->getBufferAsString();
+}
+
+std::string Encode(const MessageHeader& header, int16_t field, const thrift::TBase& body) {
+  return Writing([&](TBinaryProtocol& protocol) {
+    protocol.writeMessageBegin(header.method, static_cast<TMessageType>(header.kind), header.sequence);
+    protocol.writeFieldBegin("", TType::T_STRUCT, field);
+    body.write(&protocol);
+    protocol.writeFieldStop();
+  });
+}
+
+std::string Encode(const MessageHeader& call, const thrift::TApplicationException& exception) {
+  return Writing([&](TBinaryProtocol& protocol) {
+    protocol.writeMessageBegin(call.method, TMessageType::T_EXCEPTION, call.sequence);
+    exception.write(&protocol);
+  });
+}
+
+bool ContainsAny(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [text](std::string_view part) { return absl::StrContains(text, part); });
+}
+
+}  // namespace
+
+MessageHeader ReadHeader(std::string_view message) {
+  return Reading(message, [](Reader& reader) { return reader.header(); });
+}
+
+bool DecodeBody(std::string_view message, thrift::TBase& body) {
+  return Reading(message, [&body](Reader& reader) { return reader.SeekBody() && body.read(&reader.protocol()) > 0; });
+}
+
+std::string EncodeCall(std::string_view method, const thrift::TBase& request) {
+  return Encode({std::string(method), MessageKind::kCall, 0}, 1, request);
+}
+
+std::string EncodeReply(const MessageHeader& call, const thrift::TBase& response) {
+  return Encode({call.method, MessageKind::kReply, call.sequence}, 0, response);
+}
+
+std::string EncodeUnknownMethod(const MessageHeader& call) {
+  return Encode(call, {thrift::TApplicationException::UNKNOWN_METHOD, "Invalid method name: '" + call.method + "'"});
+}
+
+std::string EncodeException(const MessageHeader& call, std::string_view text) {
+  return Encode(call, {thrift::TApplicationException::INTERNAL_ERROR, absl::StrCat("seam: ", text)});
+}
+
+std::string WithStringField(std::string_view call, int16_t field, std::string_view value) {
+  const std::string encoded = Writing([&](TBinaryProtocol& protocol) {
+    protocol.writeFieldBegin("", TType::T_STRING, field);
+    protocol.writeString(std::string(value));
+  });
+  return Reading(call, [&](Reader& reader) {
+    if (!reader.SeekBody()) throw WireError("malformed message: a call without a request");
+    constexpr size_t kFieldHeader = 3;
+    if (!reader.Seek(field, TType::T_STRING)) {
+      const size_t stop = reader.position() - 1;
+      return absl::StrCat(call.substr(0, stop), encoded, call.substr(stop));
+    }
+    const size_t begin = reader.position() - kFieldHeader;
+    reader.protocol().skip(TType::T_STRING);
+    return absl::StrCat(call.substr(0, begin), encoded, call.substr(reader.position()));
+  });
+}
+
+std::string KeyOf(const hs2::HandleId& id) { return absl::StrCat(id.guid, id.secret); }
+
+hs2::HandleId HandleIdOf(std::string_view key) {
+  hs2::HandleId id;
+  id.guid = key.substr(0, 16);
+  id.secret = key.substr(id.guid.size());
+  return id;
+}
+
+hs2::Status ToWireStatus(const absl::Status& status) {
+  hs2::Status wire;
+  if (status.ok()) return wire;
+  std::string state = "HY000";
+  if (absl::IsInvalidArgument(status)) state = "42000";
+  if (absl::IsNotFound(status)) state = "42S02";
+  if (absl::IsUnimplemented(status)) state = "0A000";
+  if (absl::IsUnavailable(status)) state = "08S01";
+  if (absl::IsCancelled(status)) state = "HY008";
+  wire.code = hs2::kError;
+  wire.__set_sql_state(state);
+  wire.__set_error_code(static_cast<int32_t>(status.code()));
+  wire.__set_error_message(absl::StrCat("seam: ", status.message()));
+  return wire;
+}
+
+absl::Status FromWireError(std::string_view message, std::string_view sql_state) {
+  message = message.substr(0, message.find("\n\tat "));
+  absl::ConsumePrefix(&message, "org.apache.hive.service.cli.HiveSQLException: ");
+  absl::ConsumePrefix(&message, "Error running query: ");
+  const std::string text = absl::StrCat("the engine said: ", message);
+  if (ContainsAny(message, {"Invalid SessionHandle", "Invalid session id", "Session does not exist",
+                            "Client session expired"})) {
+    return absl::UnauthenticatedError(text);
+  }
+  const bool missing = sql_state == "42P01" || sql_state == "42S02" ||
+                       ContainsAny(message, {"_NOT_FOUND] org.apache.spark.sql.catalyst.analysis.NoSuch",
+                                             "TABLE_OR_VIEW_NOT_FOUND", "Table not found", "Database does not exist",
+                                             "Could not resolve path", "Table does not exist"});
+  return missing ? absl::NotFoundError(text) : absl::UnknownError(text);
+}
+
+absl::Status FromWireStatus(const hs2::Status& status) {
+  if (status.code <= hs2::kStillExecuting) return absl::OkStatus();
+  return FromWireError(status.error_message, status.sql_state);
+}
+
+}  // namespace seam

@@ -1,0 +1,54 @@
+// Whole Thrift messages in memory: a call holds its request as field 1, a reply its response as field 0.
+// Everything here throws WireError for a malformed message.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "hs2_types.h"
+
+namespace seam {
+
+enum class MessageKind : uint8_t { kCall = 1, kReply = 2, kException = 3, kOneWay = 4 };
+
+struct MessageHeader {
+  std::string method;
+  MessageKind kind = MessageKind::kCall;
+  int32_t sequence = 0;
+};
+
+// The start of the message is enough.
+MessageHeader ReadHeader(std::string_view message);
+
+// Reads the request or response. False if the message has none, as an exception has not.
+bool DecodeBody(std::string_view message, apache::thrift::TBase& body);
+
+template <typename Body>
+std::optional<Body> Decode(std::string_view message) {
+  Body body;
+  return DecodeBody(message, body) ? std::optional<Body>(std::move(body)) : std::nullopt;
+}
+
+std::string EncodeCall(std::string_view method, const apache::thrift::TBase& request);
+std::string EncodeReply(const MessageHeader& call, const apache::thrift::TBase& response);
+// The exception that tells a client that the server has no such method, or some other that any call can end in.
+std::string EncodeUnknownMethod(const MessageHeader& call);
+std::string EncodeException(const MessageHeader& call, std::string_view text);
+
+// The call with one string field of its request set to `value`, and every other byte as it was.
+std::string WithStringField(std::string_view call, int16_t field, std::string_view value);
+
+// A handle as a key: its guid and its secret.
+std::string KeyOf(const hs2::HandleId& id);
+hs2::HandleId HandleIdOf(std::string_view key);
+
+// One of seam's own outcomes, as a client is to see it.
+hs2::Status ToWireStatus(const absl::Status& status);
+// An engine's error without its stack trace. NotFound for a missing table; Unauthenticated for a session that it forgot.
+absl::Status FromWireError(std::string_view message, std::string_view sql_state);
+absl::Status FromWireStatus(const hs2::Status& status);
+
+}  // namespace seam
