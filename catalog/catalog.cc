@@ -41,10 +41,10 @@ absl::StatusOr<int64_t> Catalog::Commit(Change change) {
   } else if (change.unenrol) {
     writes.push_back({Collection::kLayouts, change.table.ToString(), std::nullopt});
   }
-  for (const auto& [month, partitions] : change.partitions) {
-    Write& write = writes.emplace_back(Collection::kPartitions, MonthKey(change.table, month));
-    if (!partitions.empty()) {
-      ABSL_ASSIGN_OR_RETURN(write.value, EncodePartitions(partitions));
+  for (const auto& [month, manifest] : change.manifests) {
+    Write& write = writes.emplace_back(Collection::kManifests, MonthKey(change.table, month));
+    if (manifest) {
+      ABSL_ASSIGN_OR_RETURN(write.value, EncodeManifest(*manifest));
     }
   }
   ABSL_RETURN_IF_ERROR(store_->Commit(version_, writes));
@@ -60,11 +60,11 @@ absl::StatusOr<int64_t> Catalog::Commit(Change change) {
   return version_;
 }
 
-absl::StatusOr<std::set<Partition>> Catalog::PartitionsOf(const TableName& table, Month month) const {
+absl::StatusOr<Manifest> Catalog::ManifestOf(const TableName& table, Month month) const {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Record> records,
-                        store_->List(Collection::kPartitions, MonthKey(table, month)));
-  if (records.empty()) return std::set<Partition>();
-  return DecodePartitions(records.front().value);
+                        store_->List(Collection::kManifests, MonthKey(table, month)));
+  if (records.empty()) return Manifest();
+  return DecodeManifest(records.front().value);
 }
 
 absl::StatusOr<std::vector<Record>> Catalog::ReadJournal(Collection collection, std::string_view prefix) const {

@@ -6,11 +6,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "catalog/layout.h"
+#include "catalog/manifest.h"
 #include "catalog/snapshot.h"
 #include "catalog/store.h"
 
@@ -21,7 +21,7 @@ struct Change {
   TableName table;
   std::optional<Layout> layout;  // Its version is set by the commit.
   bool unenrol = false;
-  std::map<Month, std::set<Partition>> partitions;  // The logical partitions of merged months; empty deletes.
+  std::map<Month, std::optional<Manifest>> manifests;  // Unset deletes.
   std::vector<Write> journal;
 };
 
@@ -35,8 +35,8 @@ class Catalog {
   // be the only one to change this table.
   absl::StatusOr<int64_t> Commit(Change change);
 
-  // The logical partitions that a merged month holds, masked ones included.
-  absl::StatusOr<std::set<Partition>> PartitionsOf(const TableName& table, Month month) const;
+  // Empty if there is none.
+  absl::StatusOr<Manifest> ManifestOf(const TableName& table, Month month) const;
   absl::StatusOr<std::vector<Record>> ReadJournal(Collection collection, std::string_view prefix) const;
 
  private:

@@ -69,10 +69,8 @@ absl::StatusOr<Layout> DecodeLayout(std::string_view text) {
   }
 }
 
-absl::StatusOr<std::string> EncodePartitions(const std::set<Partition>& partitions) { return ToJson(partitions); }
+absl::StatusOr<std::string> EncodeManifest(const Manifest& manifest) { return ToJson(manifest); }
 
-absl::StatusOr<std::set<Partition>> DecodePartitions(std::string_view text) {
-  return FromJson<std::set<Partition>>(text);
-}
+absl::StatusOr<Manifest> DecodeManifest(std::string_view text) { return FromJson<Manifest>(text); }
 
 }  // namespace seam

@@ -1,12 +1,12 @@
-// Layouts and partition lists as text, for the catalog's store and for a table's own properties.
+// Layouts and manifests as text, for the catalog's store and for a table's own properties.
 #pragma once
 
-#include <set>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "catalog/layout.h"
+#include "catalog/manifest.h"
 
 namespace seam {
 
@@ -16,7 +16,7 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout);
 // Refuses a newer format.
 absl::StatusOr<Layout> DecodeLayout(std::string_view text);
 
-absl::StatusOr<std::string> EncodePartitions(const std::set<Partition>& partitions);
-absl::StatusOr<std::set<Partition>> DecodePartitions(std::string_view text);
+absl::StatusOr<std::string> EncodeManifest(const Manifest& manifest);
+absl::StatusOr<Manifest> DecodeManifest(std::string_view text);
 
 }  // namespace seam

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "catalog/layout.h"
+#include "catalog/manifest.h"
 
 namespace nlohmann {
 
@@ -36,10 +37,13 @@ namespace seam {
 NLOHMANN_JSON_SERIALIZE_ENUM(HourSource, {{HourSource::kLost, "lost"},
                                           {HourSource::kOriginalColumn, "original_column"},
                                           {HourSource::kTimeColumn, "time_column"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Padding,
-                             {{Padding::kMixed, "mixed"}, {Padding::kPadded, "padded"}, {Padding::kUnpadded, "unpadded"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Padding, {{Padding::kMixed, "mixed"},
+                                       {Padding::kPadded, "padded"},
+                                       {Padding::kUnpadded, "unpadded"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, database, table)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, rows, checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, partitions, columns, copied_us, files, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Generation, month, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergedMonth, table, generation, hours, padding, masked, appended)
 

@@ -8,8 +8,8 @@ namespace {
 
 absl::Status CheckColumns(const TableInfo& table, const Policy& policy) {
   if (FindColumn(table.partition_columns, policy.original_column)) {
-    return absl::InvalidArgumentError(absl::StrCat("original_column cannot be the partition column ",
-                                                   policy.original_column));
+    return absl::InvalidArgumentError(
+        absl::StrCat("original_column cannot be the partition column ", policy.original_column));
   }
   if (const auto original = FindColumn(table.data_columns, policy.original_column)) {
     const Column& column = table.data_columns[*original];
@@ -52,6 +52,10 @@ std::vector<Column> Layout::Columns() const {
   std::vector<Column> columns = data_columns;
   columns.insert(columns.end(), partition_columns.begin(), partition_columns.end());
   return columns;
+}
+
+const Column& Layout::TimeColumn() const {
+  return data_columns.at(FindColumn(data_columns, policy.time_column).value_or(data_columns.size()));
 }
 
 bool Layout::NeedsRewrite() const {

@@ -29,7 +29,8 @@ struct MergedMonth {
   Padding padding = Padding::kPadded;
   // Logical partitions that were overwritten after they were copied: their rows here are stale.
   std::set<Partition> masked;
-  // Logical partitions that gained rows while they were being merged. Those rows add to these whatever late_writes says.
+  // Logical partitions that gained rows while they were being merged. Those rows add to these whatever late_writes
+  // says.
   std::set<Partition> appended;
 
   friend bool operator==(const MergedMonth&, const MergedMonth&) = default;
@@ -47,9 +48,9 @@ struct Layout {
   std::string location;
   std::vector<Column> data_columns;  // Without the original column.
   std::vector<Column> partition_columns;
-  bool has_original_column = false;  // In the enrolled table itself.
+  bool has_original_column = false;      // In the enrolled table itself.
   std::string original_type = "string";  // Of that column, in every tier.
-  bool reserves_values = false;      // Months are, or may come to be, in the enrolled table itself.
+  bool reserves_values = false;          // Months are, or may come to be, in the enrolled table itself.
 
   std::map<Month, MergedMonth> months;
   std::set<std::string> hidden_hours;    // Originals whose own partitions readers must skip.
@@ -60,6 +61,8 @@ struct Layout {
 
   // The logical table's columns, in order.
   std::vector<Column> Columns() const;
+  // The policy's time_column, which must be set.
+  const Column& TimeColumn() const;
   // False while the table as it stands is the logical table, and will stay so for every statement that starts now.
   bool NeedsRewrite() const;
   // The view over all tiers, for readers that bypass seam.

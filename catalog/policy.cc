@@ -89,7 +89,8 @@ absl::Status SetTimezone(Policy& policy, std::string_view value) {
   policy.timezone = value;
   absl::TimeZone zone;
   const bool is_name = !value.empty() && absl::ascii_isupper(value.front()) && !absl::StrContains(value, "..");
-  return is_name && absl::LoadTimeZone(value, &zone) ? absl::OkStatus() : Expected("a zone such as UTC or Asia/Shanghai");
+  return is_name && absl::LoadTimeZone(value, &zone) ? absl::OkStatus()
+                                                     : Expected("a zone such as UTC or Asia/Shanghai");
 }
 
 absl::Status SetLateWrites(Policy& policy, std::string_view value) {
@@ -102,6 +103,12 @@ absl::Status SetLateWrites(Policy& policy, std::string_view value) {
 absl::Status SetShortLiterals(Policy& policy, std::string_view value) {
   ABSL_ASSIGN_OR_RETURN(const std::string_view meaning, OneOf(value, {"text", "period"}));
   policy.short_literals_are_periods = meaning == "period";
+  return absl::OkStatus();
+}
+
+absl::Status SetSchedule(Policy& policy, std::string_view value) {
+  ABSL_ASSIGN_OR_RETURN(const std::string_view state, OneOf(value, {"active", "paused"}));
+  policy.paused = state == "paused";
   return absl::OkStatus();
 }
 
@@ -133,6 +140,7 @@ constexpr auto kKeys = std::to_array<Key>({
      [](Policy& p, std::string_view v) { return Set(p.archive_codec, OneOf(v, {"gzip", "zstd", "snappy"})); }},
     {"late_writes", SetLateWrites},
     {"short_literals", SetShortLiterals},
+    {"schedule", SetSchedule},
 });
 
 absl::Status CheckCombination(const TableName& table, const Policy& policy) {
@@ -153,10 +161,13 @@ absl::Status CheckCombination(const TableName& table, const Policy& policy) {
 }  // namespace
 
 absl::StatusOr<Age> Age::Parse(std::string_view text) {
-  static const auto* const kUnits = new std::map<std::string_view, Age>{
-      {"second", {0, absl::Seconds(1)}}, {"minute", {0, absl::Minutes(1)}}, {"hour", {0, absl::Hours(1)}},
-      {"day", {0, absl::Hours(24)}},     {"week", {0, absl::Hours(168)}},   {"month", {1, {}}},
-      {"year", {12, {}}}};
+  static const auto* const kUnits = new std::map<std::string_view, Age>{{"second", {0, absl::Seconds(1)}},
+                                                                        {"minute", {0, absl::Minutes(1)}},
+                                                                        {"hour", {0, absl::Hours(1)}},
+                                                                        {"day", {0, absl::Hours(24)}},
+                                                                        {"week", {0, absl::Hours(168)}},
+                                                                        {"month", {1, {}}},
+                                                                        {"year", {12, {}}}};
   const auto quantity = SplitQuantity(text);
   const auto unit = quantity ? kUnits->find(absl::StripSuffix(quantity->second, "s")) : kUnits->end();
   if (!quantity || unit == kUnits->end() || quantity->first > 100'000'000) {

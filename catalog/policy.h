@@ -51,6 +51,7 @@ struct Policy {
   std::string archive_codec = "gzip";
   LateWrites late_writes = LateWrites::kAppend;
   bool short_literals_are_periods = false;
+  bool paused = false;
 
   // The wall clock in the policy's zone.
   absl::CivilSecond LocalTime(absl::Time time) const;

@@ -15,7 +15,7 @@ constexpr int64_t kStoreFormat = 1;
 constexpr int64_t kApplicationId = 0x7365616D;  // "seam"
 
 std::string_view NameOf(Collection collection) {
-  static constexpr std::array<std::string_view, 4> kNames = {"layouts", "partitions", "jobs", "plans"};
+  static constexpr std::array<std::string_view, 5> kNames = {"layouts", "manifests", "jobs", "plans", "leftovers"};
   return kNames.at(static_cast<size_t>(collection));
 }
 
@@ -103,7 +103,8 @@ class SqliteStore : public Store {
     int index = 0;
     for (const std::string_view text : parameters) {
       const char* data = text.empty() ? "" : text.data();
-      if (sqlite3_bind_text64(prepared, ++index, data, text.size(), nullptr, SQLITE_UTF8) != SQLITE_OK) return Failure();
+      if (sqlite3_bind_text64(prepared, ++index, data, text.size(), nullptr, SQLITE_UTF8) != SQLITE_OK)
+        return Failure();
     }
     const auto column = [prepared](int i) {
       const auto* data = static_cast<const char*>(sqlite3_column_blob(prepared, i));

@@ -14,10 +14,11 @@
 namespace seam {
 
 enum class Collection : uint8_t {
-  kLayouts,     // By table.
-  kPartitions,  // The logical partitions of a merged month, by table and month.
-  kJobs,        // The journal, by job.
-  kPlans,       // What an unfinished or restorable job works on, by job.
+  kLayouts,    // By table.
+  kManifests,  // By table and month.
+  kJobs,       // The journal, by job.
+  kPlans,      // What an unfinished or restorable job works on, by job.
+  kLeftovers,  // Partitions that were dropped without their files, by table.
 };
 
 struct Record {

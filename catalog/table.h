@@ -56,8 +56,8 @@ struct TableInfo {
   std::string location;
   FileFormat format = FileFormat::kOther;
   bool is_view = false;
-  bool owns_files = false;  // The engine deletes a partition's directory when it is dropped.
-  bool is_external = false;
+  bool owns_files = false;             // The engine may delete a partition's directory when it is dropped.
+  bool engine_surely_deletes = false;  // It does.
   bool is_bucketed = false;
   bool is_transactional = false;
   bool has_own_metadata = false;  // Iceberg, Delta, Hudi, Kudu: the metastore does not list its partitions.

@@ -46,8 +46,8 @@ absl::Status CheckType(const Column& column, bool nested, std::string_view forma
   if (column.type == "string") return absl::OkStatus();
   const bool wide_enough = nested ? column.IsInteger() : column.type == "int" || column.type == "bigint";
   if (!wide_enough) {
-    return absl::InvalidArgumentError(absl::StrCat("the partition column ", column.name, " is ", column.type,
-                                                   "; seam needs STRING, INT or BIGINT"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("the partition column ", column.name, " is ", column.type, "; seam needs STRING, INT or BIGINT"));
   }
   if (!nested && absl::StrContains(format, '-')) {
     return absl::InvalidArgumentError(absl::StrCat("the ", column.type, " column ", column.name,

@@ -18,7 +18,8 @@ namespace seam {
 
 using Month = absl::CivilMonth;
 
-// The time that one unmerged partition covers, by its start. It is an hour or a day long; the code says "hour" for both.
+// The time that one unmerged partition covers, by its start. It is an hour or a day long; the code says "hour" for
+// both.
 using Hour = absl::CivilHour;
 
 // Takes yyyyMM or yyyy-MM.
@@ -43,7 +44,8 @@ inline constexpr std::array<std::string_view, 5> kTimeFormats = {"yyyyMMddHH", "
 // A table's time columns: one, in a format above, or the nested year, month, day and perhaps hour.
 //
 // An hour's *original* is the one string that a merged row keeps: the value itself, or nested values joined by "/".
-// Only calendar times in the years 1900 to 2999 are hours. Any other value is odd: it stays visible, and is never merged.
+// Only calendar times in the years 1900 to 2999 are hours. Any other value is odd: it stays visible, and is never
+// merged.
 class TimeScheme {
  public:
   TimeScheme() = default;

@@ -54,7 +54,7 @@ std::shared_ptr<Pin> Traffic::Enter(const WordSet& words) {
   return pin;
 }
 
-std::vector<std::shared_ptr<Pin>> Traffic::ReadersBefore(const TableName& table, int64_t version) {
+std::vector<std::shared_ptr<Pin>> Traffic::StatementsOn(const TableName& table) {
   const std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
   std::set<TableName> names = {table};
   if (const Layout* layout = snapshot->Find(table)) {
@@ -65,7 +65,7 @@ std::vector<std::shared_ptr<Pin>> Traffic::ReadersBefore(const TableName& table,
   const std::scoped_lock lock(mutex_);
   for (const std::weak_ptr<Pin>& weak : pins_) {
     std::shared_ptr<Pin> pin = weak.lock();
-    if (pin && !pin->released && pin->snapshot().version() < version &&
+    if (pin && !pin->released &&
         std::ranges::any_of(names, [&](const TableName& name) { return pin->words().MayMention(name.table); })) {
       readers.push_back(std::move(pin));
     }

@@ -1,5 +1,5 @@
-// The statements in flight, as jobs need to see them: which layout each was planned with, and which tables it may touch.
-// Thread-safe, and kept in memory: an engine ends a statement when seam's connection to it goes.
+// The statements in flight, as jobs need to see them: which layout each was planned with, and which tables it may
+// touch. Thread-safe, and kept in memory: an engine ends a statement when seam's connection to it goes.
 #pragma once
 
 #include <atomic>
@@ -56,8 +56,8 @@ class Traffic {
 
   // Pins the current snapshot for a statement. Null while a table that it may name is held: try again shortly.
   std::shared_ptr<Pin> Enter(const WordSet& words);
-  // The unreleased pins that may read `table`, or one of its views, by a snapshot older than `version`.
-  std::vector<std::shared_ptr<Pin>> ReadersBefore(const TableName& table, int64_t version);
+  // The unreleased pins that may name `table` or one of its views.
+  std::vector<std::shared_ptr<Pin>> StatementsOn(const TableName& table);
 
   // Keeps new statements that may name `table` out until Release.
   void Hold(const TableName& table);

@@ -2,10 +2,12 @@
 
 # Hand-written source: warnings are errors. Designated initialisers leave fields out on purpose, and
 # ABSL_RETURN_IF_ERROR holds an "else" of its own.
+set(SEAM_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else)
+
 function(seam_library name)
   add_library(${name} STATIC ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_compile_options(${name} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else)
+  target_compile_options(${name} PRIVATE ${SEAM_WARNINGS})
   target_link_libraries(${name} PUBLIC absl::check absl::flat_hash_map absl::flat_hash_set absl::log absl::status
                                        absl::status_builder absl::statusor absl::str_format absl::strings absl::time)
 endfunction()

@@ -33,20 +33,20 @@ struct Query;
 
 struct Expr {
   enum class Kind : uint8_t {
-    kColumn,        // `name`.
-    kStar,          // `name` is the qualifier, if any. `negated` with EXCEPT.
-    kString,        // `text` is the value.
-    kNumber,        // `text` is the spelling.
+    kColumn,  // `name`.
+    kStar,    // `name` is the qualifier, if any. `negated` with EXCEPT.
+    kString,  // `text` is the value.
+    kNumber,  // `text` is the spelling.
     kNull,
     kConstant,      // Any other literal.
     kTypedLiteral,  // DATE '2019-04-13': `text` is the type, the one argument the string.
     kAnd,
     kOr,
     kNot,
-    kCompare,     // `text` is one of = <> < <= > >= <=>.
-    kBetween,     // Value, low, high.
-    kIn,          // Value, then the list or one subquery.
-    kLike,        // Value, pattern.
+    kCompare,  // `text` is one of = <> < <= > >= <=>.
+    kBetween,  // Value, low, high.
+    kIn,       // Value, then the list or one subquery.
+    kLike,     // Value, pattern.
     kIsNull,
     kCall,        // `text` is the function.
     kCast,        // `text` is the type's first word.
@@ -71,9 +71,9 @@ struct Relation;
 // A place where a table, a view or a CTE is read.
 struct TableRef {
   enum class Position : uint8_t {
-    kFrom,      // FROM t
-    kTableTerm, // TABLE t
-    kArgument,  // The input of a table function.
+    kFrom,       // FROM t
+    kTableTerm,  // TABLE t
+    kArgument,   // The input of a table function.
   };
 
   Name name;
@@ -99,7 +99,16 @@ struct Source {
 // Something applied to everything on its left in a relation.
 struct Join {
   enum class Kind : uint8_t {
-    kInner, kLeft, kRight, kFull, kLeftSemi, kLeftAnti, kRightSemi, kRightAnti, kLateralView, kPivot,
+    kInner,
+    kLeft,
+    kRight,
+    kFull,
+    kLeftSemi,
+    kLeftAnti,
+    kRightSemi,
+    kRightAnti,
+    kLateralView,
+    kPivot,
   };
 
   Kind kind = Kind::kInner;
@@ -126,7 +135,8 @@ struct Projection {
   std::optional<Expr> having;
   std::vector<Expr> others;  // GROUP BY, QUALIFY, windows, sorting.
   bool distinct = false;
-  // An output row depends on input rows with other values: ROLLUP, QUALIFY, a script, a lateral view or LIMIT of its own.
+  // An output row depends on input rows with other values: ROLLUP, QUALIFY, a script, a lateral view or LIMIT of its
+  // own.
   bool mixes_rows = false;
 };
 
@@ -148,8 +158,8 @@ struct Query {
   bool recursive = false;
   std::vector<Term> terms;
   bool limited = false;
-  std::vector<Expr> others;        // Sorting, limits, and the expressions of pipe operators.
-  std::vector<Term> piped;         // What pipe operators join or unite with.
+  std::vector<Expr> others;  // Sorting, limits, and the expressions of pipe operators.
+  std::vector<Term> piped;   // What pipe operators join or unite with.
   bool has_pipes = false;
 };
 

@@ -21,8 +21,8 @@ struct TableRead {
 
 // Points into the query and the layouts.
 struct Analysis {
-  std::vector<TableRead> reads;  // Tables and views, not CTEs.
-  std::vector<const Name*> functions;  // Table functions.
+  std::vector<TableRead> reads;         // Tables and views, not CTEs.
+  std::vector<const Name*> functions;   // Table functions.
   std::vector<const Expr*> references;  // Every column and star.
   // What each relation is called in its scope, with the reference if that is its table's own name.
   std::multimap<std::string, const TableRef*> relation_names;

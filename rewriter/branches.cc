@@ -111,8 +111,8 @@ std::vector<std::string> RestoredValues(const Layout& layout, const Dialect& dia
     return {Cast(QuoteString(time.Spell(month.generation.month)), "string", first.type)};
   }
   if (month.hours == HourSource::kTimeColumn) {
-    const Column& timestamp = layout.data_columns.at(FindColumn(layout.data_columns, layout.policy.time_column).value());
-    return {Cast(FormatWallClockSql(time, dialect.wall_clock(timestamp, layout.policy.timezone)), "string", first.type)};
+    return {Cast(FormatWallClockSql(time, dialect.wall_clock(layout.TimeColumn(), layout.policy.timezone)), "string",
+                 first.type)};
   }
   const std::string original = QuoteName(layout.policy.original_column);
   if (!time.nested()) return {Cast(original, layout.original_type, first.type)};
@@ -166,12 +166,14 @@ class MonthBranch {
 
     std::vector<std::string> same;
     for (size_t i = 0; i < layout_.partition_columns.size(); ++i) {
-      same.push_back(absl::Substitute(time.IsTimeColumn(i) ? "m.$0 = r.$0" : "(m.$0 = r.$0 OR m.$0 IS NULL AND r.$0 IS NULL)",
-                                      QuoteName(layout_.partition_columns[i].name)));
+      same.push_back(
+          absl::Substitute(time.IsTimeColumn(i) ? "m.$0 = r.$0" : "(m.$0 = r.$0 OR m.$0 IS NULL AND r.$0 IS NULL)",
+                           QuoteName(layout_.partition_columns[i].name)));
     }
-    return absl::Substitute("SELECT m.* FROM ($0) m LEFT JOIN (SELECT DISTINCT $1 FROM $2 WHERE $3) r ON $4 WHERE $5 IS NULL",
-                            Sql(), NameList(layout_.partition_columns), QuoteName(layout_.name), AllOf(late),
-                            AllOf(same), TimeColumnNames(time, "r.").front());
+    return absl::Substitute(
+        "SELECT m.* FROM ($0) m LEFT JOIN (SELECT DISTINCT $1 FROM $2 WHERE $3) r ON $4 WHERE $5 IS NULL", Sql(),
+        NameList(layout_.partition_columns), QuoteName(layout_.name), AllOf(late), AllOf(same),
+        TimeColumnNames(time, "r.").front());
   }
 
  private:
@@ -208,20 +210,23 @@ std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const 
 }
 
 std::string AllViewSql(const Layout& layout, const Dialect& dialect) {
-  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout), [](MonthBranch& branch, HourSource source) {
-    if (source == HourSource::kLost) branch.ShowAsStored();
-  });
+  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout),
+                         [](MonthBranch& branch, HourSource source) {
+                           if (source == HourSource::kLost) branch.ShowAsStored();
+                         });
 }
 
 std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month) {
   return MonthBranch(layout, dialect, {&month}).Sql();
 }
 
-std::string HourRowsSql(const Layout& layout, const TableName& table, const std::set<std::string>& originals) {
+std::string HourRowsSql(const Layout& layout, const std::set<std::string>& originals) {
   const TimeScheme& time = layout.time;
   std::set<Hour> hours;
-  for (const std::string& original : originals) hours.insert(time.ParseOriginal(original).value());
-  return Select(layout, TimeColumnNames(time), table,
+  for (const std::string& original : originals) {
+    if (const std::optional<Hour> hour = time.ParseOriginal(original)) hours.insert(*hour);
+  }
+  return Select(layout, TimeColumnNames(time), layout.name,
                 {Covering(time, *hours.begin(), *hours.rbegin()), IsAmong(time, originals)});
 }
 
@@ -234,7 +239,8 @@ std::string OriginalSql(const TimeScheme& time) {
 std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clock) {
   // The clock reads yyyy-MM-dd HH; a format differs from that only in what stands between the fields.
   const std::string_view format = time.format();
-  const std::string start = absl::Substitute("substr($0, 1, $1)", wall_clock, time.hours_per_partition() == 1 ? 13 : 10);
+  const std::string start =
+      absl::Substitute("substr($0, 1, $1)", wall_clock, time.hours_per_partition() == 1 ? 13 : 10);
   if (absl::ascii_isalpha(format[4])) return absl::Substitute("regexp_replace($0, '[- ]', '')", start);
   return format.find(' ') != std::string_view::npos
              ? start

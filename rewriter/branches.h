@@ -29,8 +29,8 @@ std::string AllViewSql(const Layout& layout, const Dialect& dialect);
 // The unmasked rows of one generation.
 std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month);
 
-// The rows of these hours, given by their originals, in `table`, which has the layout's columns.
-std::string HourRowsSql(const Layout& layout, const TableName& table, const std::set<std::string>& originals);
+// The rows of these hours, given by their originals, in the table's own partitions.
+std::string HourRowsSql(const Layout& layout, const std::set<std::string>& originals);
 
 // A row's original, from its time columns.
 std::string OriginalSql(const TimeScheme& time);

@@ -1,4 +1,5 @@
-// Everything that differs between Spark, Hive and Impala. Code elsewhere asks this description, never the engine's name.
+// Everything that differs between Spark, Hive and Impala. Code elsewhere asks this description, never the engine's
+// name.
 //
 // Statement templates take absl::Substitute's $0, $1. An empty template means that the engine has no such statement, or
 // no need of one.
@@ -39,24 +40,30 @@ struct Dialect {
   InsertColumns insert_columns = InsertColumns::kAfterPartition;
 
   // Sessions.
-  std::string_view current_database;  // The last column is the database; a column before it, the catalog.
-  std::string_view refresh_session;   // Makes one session forget the files of table $0.
-  std::string_view refresh_engine;    // Makes every session see what a job did to table $0.
+  bool always_runs_async = false;      // A reply to ExecuteStatement does not mean that the statement has ended.
+  std::string_view current_database;   // The last column is the database; a column before it, the catalog.
+  std::string_view refresh_session;    // Makes one session forget the files of table $0.
+  std::string_view refresh_engine;     // Makes every session see what a job did to table $0.
   std::string_view lazy_read_setting;  // Rows are read as they are fetched only if this is true; empty for always.
 
   // Looking at tables.
-  std::string_view show_views;         // Of database $0.
+  std::string_view show_properties = "SHOW TBLPROPERTIES $0";
+  std::string_view show_views;            // Of database $0.
   std::string_view show_tables_extended;  // Of database $0, with locations.
-  std::string_view explain_locations;  // A plan that names the directories of table $0 under the condition $1.
+  std::string_view
+      explain_locations;  // A plan that names the directory of every partition of table $0; $1 is one of their columns.
   bool lists_partitions_as_table = false;  // SHOW PARTITIONS has a column for each key, and the location.
 
   // Changing tables.
   std::vector<std::string_view> job_settings;
   std::string_view create_like;           // Table $0 like $1.
   std::string_view create_external_like;  // Table $0 like $1 at the location $2.
-  std::string_view replace_view;          // View $0 as $1.
+  std::string_view create_scratch;        // Table $0, partitioned by $1, whose partitions' files go when they do.
+  std::string_view set_codec;             // Overrides the codec that table $0 has among its options with $1.
   bool drops_several_specs = true;
-  // The last gives the lines of the files in a directory: $0 quoted, $1 bare. $2 is a name that is free.
+  // In DROP PARTITION the metastore takes the name for a pattern: a.b also drops axb.
+  bool drops_by_pattern = false;
+  // The last gives the lines of the files in a directory: $0 as a string, $1 as a name. $2 is a name that is free.
   std::vector<std::string_view> read_text_directory;
 
   // The wall clock in `zone` as yyyy-MM-dd HH:mm:ss..., whatever the session's own zone.
@@ -65,9 +72,8 @@ struct Dialect {
   std::string (*checksum)(const std::vector<Column>& columns) = nullptr;
   // Settings to run before an INSERT of that shape.
   std::vector<std::string> (*write_settings)(const WriteShape& shape) = nullptr;
-  // `columns` from `source`, arranged so that each file is sorted by `keys`.
-  std::string (*arranged_select)(std::string_view columns, std::string_view source, std::string_view keys,
-                                 const WriteShape& shape) = nullptr;
+  // The rows of `source`, arranged so that each file is sorted by `keys`.
+  std::string (*arranged_select)(std::string_view source, std::string_view keys, const WriteShape& shape) = nullptr;
 };
 
 const Dialect& SparkDialect();

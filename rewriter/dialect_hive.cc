@@ -17,17 +17,17 @@ std::string Checksum(const std::vector<Column>& columns) {
 
 std::vector<std::string> WriteSettings(const WriteShape& shape) {
   const bool compress_text = shape.format == FileFormat::kText && !shape.codec.empty();
-  std::vector<std::string> settings = {absl::StrCat("SET mapreduce.job.reduces=", shape.files),
-                                       absl::StrCat("SET hive.exec.compress.output=", compress_text ? "true" : "false")};
+  std::vector<std::string> settings = {
+      absl::StrCat("SET mapreduce.job.reduces=", shape.files),
+      absl::StrCat("SET hive.exec.compress.output=", compress_text ? "true" : "false")};
   if (compress_text) {
     settings.push_back("SET mapreduce.output.fileoutputformat.compress.codec=" + HadoopCodec(shape.codec));
   }
   return settings;
 }
 
-std::string ArrangedSelect(std::string_view columns, std::string_view source, std::string_view keys,
-                           const WriteShape& /*shape*/) {
-  return absl::Substitute("SELECT $0 FROM $1 DISTRIBUTE BY $2 SORT BY $2", columns, source, keys);
+std::string ArrangedSelect(std::string_view source, std::string_view keys, const WriteShape& /*shape*/) {
+  return absl::Substitute("SELECT * FROM $0 DISTRIBUTE BY $1 SORT BY $1", source, keys);
 }
 
 }  // namespace
@@ -41,6 +41,7 @@ const Dialect& HiveDialect() {
       .insert_columns = InsertColumns::kAfterPartitionUnlessOverwrite,
       .current_database = "SELECT current_database()",
       .show_views = "SHOW VIEWS IN $0",
+      .explain_locations = "EXPLAIN EXTENDED SELECT 1 FROM $0",
       // Counts must come from the files, not from statistics or from an earlier answer.
       .job_settings = {"SET hive.compute.query.using.stats=false", "SET hive.query.results.cache.enabled=false",
                        "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000",
@@ -49,9 +50,9 @@ const Dialect& HiveDialect() {
                        "SET hive.merge.tezfiles=false"},
       .create_like = "CREATE TABLE $0 LIKE $1",
       .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
-      .replace_view = "ALTER VIEW $0 AS $1",
-      .read_text_directory = {"CREATE TEMPORARY EXTERNAL TABLE $2 (line STRING) LOCATION $0",
-                              "SELECT line FROM $2"},
+      .create_scratch =
+          "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')",
+      .read_text_directory = {"CREATE TEMPORARY EXTERNAL TABLE $2 (line STRING) LOCATION $0", "SELECT line FROM $2"},
       .wall_clock = WallClockOfUtcTimestamp,
       .checksum = Checksum,
       .write_settings = WriteSettings,

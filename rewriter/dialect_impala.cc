@@ -22,10 +22,9 @@ std::vector<std::string> WriteSettings(const WriteShape& shape) {
           absl::StrCat("SET COMPRESSION_CODEC=", shape.codec.empty() ? "''" : shape.codec)};
 }
 
-std::string ArrangedSelect(std::string_view columns, std::string_view source, std::string_view keys,
-                           const WriteShape& /*shape*/) {
+std::string ArrangedSelect(std::string_view source, std::string_view keys, const WriteShape& /*shape*/) {
   // Without a limit, Impala ignores the ORDER BY of an INSERT.
-  return absl::Substitute("SELECT $0 FROM $1 ORDER BY $2 LIMIT 9223372036854775807", columns, source, keys);
+  return absl::Substitute("SELECT * FROM $0 ORDER BY $1 LIMIT 9223372036854775807", source, keys);
 }
 
 }  // namespace
@@ -37,14 +36,17 @@ const Dialect& ImpalaDialect() {
       .reads_collections_as_tables = true,
       .substr_takes_zero_for_one = false,
       .insert_columns = InsertColumns::kBeforePartition,
+      .always_runs_async = true,
       .current_database = "SELECT current_database()",
       .refresh_engine = "INVALIDATE METADATA $0",
+      .show_properties = "",
       .show_views = "SHOW TABLES IN $0",
       .lists_partitions_as_table = true,
       .job_settings = {"SET ABORT_ON_ERROR=true", "SET SYNC_DDL=true"},
       .create_like = "CREATE TABLE $0 LIKE $1",
       .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
-      .replace_view = "ALTER VIEW $0 AS $1",
+      .create_scratch =
+          "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')",
       .drops_several_specs = false,
       .wall_clock = WallClockOfUtcTimestamp,
       .checksum = Checksum,

@@ -21,7 +21,8 @@ std::string WallClock(const Column& timestamp, std::string_view zone) {
 std::string Hashable(const Column& column) {
   const std::string name = QuoteName(column.name);
   constexpr std::string_view kFullPrecision =
-      "map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')";
+      "map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', 'timeZone', 'UTC', "
+      "'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')";
   if (column.type.starts_with("map<")) {
     return absl::Substitute("array_sort(transform(map_entries($0), e -> to_json(e, $1)))", name, kFullPrecision);
   }
@@ -49,11 +50,10 @@ std::vector<std::string> WriteSettings(const WriteShape& shape) {
           "SET mapreduce.output.fileoutputformat.compress.codec=" + HadoopCodec(shape.codec)};
 }
 
-std::string ArrangedSelect(std::string_view columns, std::string_view source, std::string_view keys,
-                           const WriteShape& shape) {
+std::string ArrangedSelect(std::string_view source, std::string_view keys, const WriteShape& shape) {
   const std::string hint =
       shape.files == 1 ? "REPARTITION(1)" : absl::Substitute("REPARTITION_BY_RANGE($0, $1)", shape.files, keys);
-  return absl::Substitute("SELECT /*+ $0 */ $1 FROM $2 SORT BY $3", hint, columns, source, keys);
+  return absl::Substitute("SELECT /*+ $0 */ * FROM $1 SORT BY $2", hint, source, keys);
 }
 
 }  // namespace
@@ -70,16 +70,19 @@ const Dialect& SparkDialect() {
       .lazy_read_setting = "spark.sql.thriftServer.incrementalCollect",
       .show_views = "SHOW VIEWS IN $0",
       .show_tables_extended = "SHOW TABLE EXTENDED IN $0 LIKE '*'",
-      .explain_locations = "EXPLAIN SELECT 1 FROM $0 WHERE $1",
+      .explain_locations = "EXPLAIN SELECT 1 FROM $0 WHERE coalesce(length(CAST($1 AS STRING)), 0) >= 0",
       // A job must fail on a file that it cannot read, and must not be content with the rows of the others.
       .job_settings = {"SET spark.sql.files.ignoreCorruptFiles=false", "SET spark.sql.files.ignoreMissingFiles=false",
                        "SET spark.sql.maxMetadataStringLength=2000000000", "SET spark.sql.files.maxRecordsPerFile=0",
-                       "SET spark.sql.parser.escapedStringLiterals=false", "SET spark.sql.debug.maxToStringFields=25",
-                       "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000"},
+                       "SET spark.sql.parser.escapedStringLiterals=false",
+                       "SET hive.exec.dynamic.partition.mode=nonstrict",
+                       "SET hive.exec.max.dynamic.partitions=1000000"},
       .create_like = "CREATE TABLE $0 LIKE $1",
       .create_external_like = "CREATE TABLE $0 LIKE $1 LOCATION $2",
-      .replace_view = "ALTER VIEW $0 AS $1",
-      .read_text_directory = {"SELECT * FROM text.`$1`"},
+      .create_scratch = "CREATE TABLE $0 (unused INT) PARTITIONED BY ($1) STORED AS TEXTFILE",
+      .set_codec = "ALTER TABLE $0 SET SERDEPROPERTIES ('compression' = $1)",
+      .drops_by_pattern = true,
+      .read_text_directory = {"SELECT * FROM text.$1"},
       .wall_clock = WallClock,
       .checksum = Checksum,
       .write_settings = WriteSettings,

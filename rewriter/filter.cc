@@ -20,17 +20,91 @@ constexpr size_t kLargestColumnFormula = 100;
 
 // Deterministic within one query, and NULL if an argument is.
 bool IsStrictFunction(std::string_view name) {
-  static const auto* const kNames = new Names{
-      "abs", "add_months", "adddate", "bigint", "ceil", "ceiling", "char_length", "concat", "curdate", "current_date",
-      "current_timestamp", "date", "date_add", "date_diff", "date_format", "date_part", "date_sub", "date_trunc",
-      "dateadd", "datediff", "day", "dayofmonth", "dayofweek", "dayofyear", "days_add", "days_sub", "extract", "floor",
-      "from_timestamp", "from_unixtime", "from_utc_timestamp", "hour", "hours_add", "hours_sub", "int", "last_day",
-      "left", "length", "lower", "lpad", "ltrim", "make_date", "mod", "month", "months_add", "months_between",
-      "months_sub", "next_day", "now", "pmod", "quarter", "regexp_extract", "regexp_replace", "replace", "right",
-      "round", "rpad", "rtrim", "string", "strleft", "strright", "subdate", "substr", "substring", "timestamp",
-      "timestamp_millis", "timestamp_seconds", "timestampadd", "to_date", "to_timestamp", "to_unix_timestamp",
-      "to_utc_timestamp", "translate", "trim", "trunc", "try_to_timestamp", "unix_timestamp", "upper", "weekday",
-      "weekofyear", "weeks_add", "weeks_sub", "year", "years_add", "years_sub"};
+  static const auto* const kNames = new Names{"abs",
+                                              "add_months",
+                                              "adddate",
+                                              "bigint",
+                                              "ceil",
+                                              "ceiling",
+                                              "char_length",
+                                              "concat",
+                                              "curdate",
+                                              "current_date",
+                                              "current_timestamp",
+                                              "date",
+                                              "date_add",
+                                              "date_diff",
+                                              "date_format",
+                                              "date_part",
+                                              "date_sub",
+                                              "date_trunc",
+                                              "dateadd",
+                                              "datediff",
+                                              "day",
+                                              "dayofmonth",
+                                              "dayofweek",
+                                              "dayofyear",
+                                              "days_add",
+                                              "days_sub",
+                                              "extract",
+                                              "floor",
+                                              "from_timestamp",
+                                              "from_unixtime",
+                                              "from_utc_timestamp",
+                                              "hour",
+                                              "hours_add",
+                                              "hours_sub",
+                                              "int",
+                                              "last_day",
+                                              "left",
+                                              "length",
+                                              "lower",
+                                              "lpad",
+                                              "ltrim",
+                                              "make_date",
+                                              "mod",
+                                              "month",
+                                              "months_add",
+                                              "months_between",
+                                              "months_sub",
+                                              "next_day",
+                                              "now",
+                                              "pmod",
+                                              "quarter",
+                                              "regexp_extract",
+                                              "regexp_replace",
+                                              "replace",
+                                              "right",
+                                              "round",
+                                              "rpad",
+                                              "rtrim",
+                                              "string",
+                                              "strleft",
+                                              "strright",
+                                              "subdate",
+                                              "substr",
+                                              "substring",
+                                              "timestamp",
+                                              "timestamp_millis",
+                                              "timestamp_seconds",
+                                              "timestampadd",
+                                              "to_date",
+                                              "to_timestamp",
+                                              "to_unix_timestamp",
+                                              "to_utc_timestamp",
+                                              "translate",
+                                              "trim",
+                                              "trunc",
+                                              "try_to_timestamp",
+                                              "unix_timestamp",
+                                              "upper",
+                                              "weekday",
+                                              "weekofyear",
+                                              "weeks_add",
+                                              "weeks_sub",
+                                              "year",
+                                              "years_add",
+                                              "years_sub"};
   return kNames->contains(name);
 }
 
@@ -47,8 +121,8 @@ bool IsBareWord(const Expr& expr, const Names& words) {
 // The DAY of date_add(DAY, 1, x) and extract(DAY FROM x).
 bool StartsWithUnit(const Expr& call) {
   static const auto* const kUnits = new Names{"year", "quarter", "month", "week", "day", "hour", "minute", "second"};
-  const bool takes_unit = call.text == "extract" || (call.args.size() == 3 && (call.text.starts_with("date") ||
-                                                                               call.text == "timestampadd"));
+  const bool takes_unit = call.text == "extract" ||
+                          (call.args.size() == 3 && (call.text.starts_with("date") || call.text == "timestampadd"));
   return call.kind == Kind::kCall && takes_unit && !call.args.empty() && IsBareWord(call.args.front(), *kUnits);
 }
 
@@ -99,7 +173,8 @@ bool SurvivesAnyType(const Formula& atom, bool negated, const TimeScheme& time) 
       alike = literal.kind == Kind::kString && positive && text_sorts_alike && literal.text.ends_with('%') &&
               prefix.size() >= 4 && trend.pattern.starts_with("yyyy") && FitsStartOf(trend.pattern, prefix);
     } else if (literal.kind == Kind::kString) {
-      alike = text_sorts_alike && literal.text.size() == trend.pattern.size() && FitsStartOf(trend.pattern, literal.text);
+      alike =
+          text_sorts_alike && literal.text.size() == trend.pattern.size() && FitsStartOf(trend.pattern, literal.text);
     } else if (literal.kind == Kind::kNumber) {
       alike = std::ranges::all_of(trend.pattern, absl::ascii_isalpha);
     } else if (literal.kind == Kind::kTypedLiteral) {

@@ -31,10 +31,10 @@ struct Formula {
   const Expr* expr = nullptr;    // Null for a time column.
   std::vector<FormulaPtr> args;  // One for each of expr->args.
   size_t column = 0;
-  uint8_t columns = 0;  // A bit for each time column in it. None for a constant.
-  size_t size = 1;      // Nodes.
-  bool may_be_null = false;    // It may stand for NULL in a row where the time columns are not.
-  bool type_unknown = false;   // It stands for a column of an unknown type that compares equal to it.
+  uint8_t columns = 0;        // A bit for each time column in it. None for a constant.
+  size_t size = 1;            // Nodes.
+  bool may_be_null = false;   // It may stand for NULL in a row where the time columns are not.
+  bool type_unknown = false;  // It stands for a column of an unknown type that compares equal to it.
 
   bool IsConstant() const { return columns == 0; }
 };

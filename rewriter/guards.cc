@@ -50,7 +50,8 @@ std::string_view SeamUsage(Tokens tokens) {
     return Consume(tokens, {"stats"}) ? "" : "SHOW PARTITION {POLICIES | JOBS}";
   }
   Tokens rest = Alteration(tokens);
-  if (Consume(rest, {"set", "partition", "policy"})) return "ALTER TABLE t SET PARTITION POLICY (key = 'value', ...) [DRY RUN]";
+  if (Consume(rest, {"set", "partition", "policy"}))
+    return "ALTER TABLE t SET PARTITION POLICY (key = 'value', ...) [DRY RUN]";
   if (Consume(rest, {"unset", "partition"})) return "ALTER TABLE t UNSET PARTITION POLICY [RESTORE] [DRY RUN]";
   if (Consume(rest, {"apply", "partition"})) return "ALTER TABLE t APPLY PARTITION POLICY [DRY RUN]";
   if (Consume(rest, {"verify"})) return "ALTER TABLE t VERIFY PARTITIONS";
@@ -66,8 +67,9 @@ std::string_view SeamUsage(Tokens tokens) {
 
 // Whether it neither reads rows nor changes what seam has recorded.
 bool IsHarmless(Tokens tokens) {
-  if (IsAny(tokens.front(), {"show", "describe", "desc", "refresh", "invalidate", "grant", "revoke", "deny", "analyze",
-                             "compute", "msck", "repair", "uncache", "comment", "set", "reset", "use", "lock", "unlock"})) {
+  if (IsAny(tokens.front(),
+            {"show", "describe", "desc", "refresh", "invalidate", "grant", "revoke", "deny", "analyze", "compute",
+             "msck", "repair", "uncache", "comment", "set", "reset", "use", "lock", "unlock"})) {
     return true;
   }
   Tokens rest = Alteration(tokens);
@@ -91,13 +93,15 @@ const Layout* EnrolledOrOwner(const Name& name, const Context& context) {
 absl::Status CheckPath(std::string_view path, const Context& context) {
   const auto bare = [](std::string_view uri) {
     const size_t authority = uri.find("//");
-    return absl::AsciiStrToLower(uri.substr(std::min(uri.find('/', authority == uri.npos ? 0 : authority + 2), uri.size())));
+    return absl::AsciiStrToLower(
+        uri.substr(std::min(uri.find('/', authority == uri.npos ? 0 : authority + 2), uri.size())));
   };
   const size_t glob = path.find_first_of("*?[{");
   const std::string start = bare(path.substr(0, glob)) + (glob == path.npos && !path.ends_with('/') ? "/" : "");
   for (const auto& [name, layout] : context.snapshot.layouts()) {
     const std::string root = bare(layout->location) + "/";
-    const bool relative = !path.starts_with('/') && !absl::StrContains(path, ":/") && WordSet(path).MayMention(name.table);
+    const bool relative =
+        !path.starts_with('/') && !absl::StrContains(path, ":/") && WordSet(path).MayMention(name.table);
     if (layout->NeedsRewrite() && (root.starts_with(start) || start.starts_with(root) || relative)) {
       return Refusal(*layout, "reading its folder by path would miss merged months or count them twice",
                      "Read the table by name");
@@ -126,14 +130,16 @@ absl::Status CheckIndirectRead(const Name& name, const Context& context) {
   const std::optional<TableName> table = context.Resolve(name);
   const Layout* behind = table ? context.snapshot.FindBehindView(*table) : nullptr;
   if (behind != nullptr && behind->NeedsRewrite()) {
-    return Refusal(*behind, absl::StrCat("the view ", *table, " reads it as stored, and would be wrong for merged months"),
+    return Refusal(*behind,
+                   absl::StrCat("the view ", *table, " reads it as stored, and would be wrong for merged months"),
                    absl::StrCat("Query the table itself, or define the view over ", behind->AllView(),
                                 " and run SET PARTITION POLICY again"));
   }
   for (Name prefix = name; context.dialect.reads_collections_as_tables && prefix.parts.size() > 1;) {
     prefix.parts.pop_back();
     const Layout* layout = context.FindEnrolled(prefix);
-    if (layout != nullptr && layout->NeedsRewrite() && FindColumn(layout->data_columns, name.parts[prefix.parts.size()])) {
+    if (layout != nullptr && layout->NeedsRewrite() &&
+        FindColumn(layout->data_columns, name.parts[prefix.parts.size()])) {
       return Refusal(*layout, "a collection column of an enrolled table cannot be read as a table",
                      "Select the column, and unnest it");
     }
@@ -226,8 +232,9 @@ absl::Status CheckUnparsed(const std::vector<Token>& tokens, const absl::Status&
     const Layout* layout = EnrolledOrOwner(name, context);
     if (layout == nullptr || (only_drops && context.temporaries.contains(name.parts.front()))) continue;
     if (is_query) {
-      return Refusal(*layout, absl::StrCat("seam cannot parse this statement, so it cannot rewrite it: ", syntax_error.message()),
-                     "If the SQL is valid, put that expression in parentheses, or that name in backticks");
+      return Refusal(
+          *layout, absl::StrCat("seam cannot parse this statement, so it cannot rewrite it: ", syntax_error.message()),
+          "If the SQL is valid, put that expression in parentheses, or that name in backticks");
     }
     const auto upper = [](std::string* out, const Token& token) { *out += absl::AsciiStrToUpper(token.text); };
     return Refusal(*layout,

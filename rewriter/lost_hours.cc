@@ -26,9 +26,9 @@ class Checker {
 
   bool IsBlind(const Query& query, bool passes) const {
     passes &= query.terms.size() == 1;
-    return !query.has_pipes && AreBlind(query.others) &&
-           std::ranges::all_of(query.ctes, [&](const Cte& cte) { return IsBlind(*cte.query, cte.column_aliases.empty()); }) &&
-           std::ranges::all_of(query.terms, [&](const Term& term) { return IsBlind(term, passes); });
+    return !query.has_pipes && AreBlind(query.others) && std::ranges::all_of(query.ctes, [&](const Cte& cte) {
+      return IsBlind(*cte.query, cte.column_aliases.empty());
+    }) && std::ranges::all_of(query.terms, [&](const Term& term) { return IsBlind(term, passes); });
   }
 
  private:
@@ -109,12 +109,13 @@ absl::Status CheckLostHours(const Query& query, const Layout& layout, const std:
   std::erase_if(lost, [](const MergedMonth* month) { return month->hours != HourSource::kLost; });
   if (lost.empty() || Checker(layout, lost, dialect).IsBlind(query, false)) return absl::OkStatus();
   const std::string& column = layout.time.columns().front().name;
-  return Refusal(layout,
-                 absl::StrCat("the hours of ", MonthName(lost.front()->generation.month),
-                              " were lost when it was merged by hand, and this statement uses ", column,
-                              " more finely than by the month"),
-                 absl::StrCat("Filter on whole months and select substr(", column, ", 1, ", layout.time.month_length(),
-                              ") in place of ", column, " or *, or set time_column in the policy to restore the hours"));
+  return Refusal(
+      layout,
+      absl::StrCat("the hours of ", MonthName(lost.front()->generation.month),
+                   " were lost when it was merged by hand, and this statement uses ", column,
+                   " more finely than by the month"),
+      absl::StrCat("Filter on whole months and select substr(", column, ", 1, ", layout.time.month_length(),
+                   ") in place of ", column, " or *, or set time_column in the policy to restore the hours"));
 }
 
 }  // namespace seam

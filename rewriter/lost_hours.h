@@ -1,4 +1,5 @@
-// A month that was merged by hand with no record of each row's hour can answer only questions that are about whole months.
+// A month that was merged by hand with no record of each row's hour can answer only questions that are about whole
+// months.
 #pragma once
 
 #include <vector>

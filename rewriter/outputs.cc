@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-
 namespace seam {
 namespace {
 
@@ -122,8 +121,8 @@ void MergeJoinColumns(const Join& join, Sides narrowed, Scope& scope, const Dial
     const bool same_type = !left.type.empty() && left.type == right.type;
 
     // The merged column is the left one, or the right one of a right join, or for a full join whichever is not NULL.
-    const bool from_right = join.kind == Join::Kind::kRight || join.kind == Join::Kind::kRightSemi ||
-                            join.kind == Join::Kind::kRightAnti;
+    const bool from_right =
+        join.kind == Join::Kind::kRight || join.kind == Join::Kind::kRightSemi || join.kind == Join::Kind::kRightAnti;
     ScopeColumn merged;
     if (join.kind != Join::Kind::kFull) merged = from_right ? right : left;
     Inherit(merged, left, same_type);
@@ -142,7 +141,9 @@ void MergeJoinColumns(const Join& join, Sides narrowed, Scope& scope, const Dial
       if (!relation.qualifier.empty()) scope.Find({.parts = {relation.qualifier, name}});
     }
     for (ScopeColumn& column : scope.columns) {
-      const auto on_its_side = [&](const ScopeColumn& other) { return other.side == column.side && other.name == name; };
+      const auto on_its_side = [&](const ScopeColumn& other) {
+        return other.side == column.side && other.name == name;
+      };
       if (column.name != name || column.side == kNeitherSide || std::ranges::count_if(scope.columns, on_its_side) > 1) {
         continue;
       }

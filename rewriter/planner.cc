@@ -47,7 +47,8 @@ std::vector<Edit> ResolveIdentifierClauses(const std::vector<Token>& tokens, con
 // The name in CREATE ... TEMPORARY {VIEW | TABLE} name, or in DROP {VIEW | TABLE} name.
 void NoteTemporary(const std::vector<Token>& tokens, Plan& plan) {
   const std::span<const Token> head = std::span(tokens).first(std::min<size_t>(tokens.size(), 6));
-  const auto object = std::ranges::find_if(head, [](const Token& token) { return token.Is("view") || token.Is("table"); });
+  const auto object =
+      std::ranges::find_if(head, [](const Token& token) { return token.Is("view") || token.Is("table"); });
   const auto is_noise = [](const Token& token) { return token.Is("if") || token.Is("not") || token.Is("exists"); };
   if (object == head.end()) return;
   const auto name = std::find_if_not(tokens.begin() + (object - head.begin()) + 1, tokens.end(), is_noise);
@@ -100,6 +101,8 @@ absl::StatusOr<Plan> PlanQuery(std::string_view sql, const Statement& statement,
     ABSL_ASSIGN_OR_RETURN(std::optional<Edit> edit, AdaptInsert(insert, context));
     if (edit) edits.push_back(*std::move(edit));
     plan.tables.push_back(context.FindEnrolled(insert.table));
+    const std::optional<TableName> target = context.Resolve(insert.table);
+    if (target && !insert.overwrite && !statement.explained) plan.appends.emplace_back(*target, insert.partition);
   }
   std::erase(plan.tables, nullptr);
   if (!edits.empty()) plan.rewritten = ApplyEdits(sql, std::move(edits));
@@ -118,7 +121,8 @@ bool IsForEngine(const Statement& statement, const Context& context) {
     case Kind::kDropPartitions: {
       const std::optional<TableName> table = context.Resolve(statement.target);
       const bool ordinary = layout == nullptr && (!table || context.snapshot.FindOwner(*table) == nullptr);
-      const bool temporary = statement.target.parts.size() == 1 && context.temporaries.contains(statement.target.parts[0]);
+      const bool temporary =
+          statement.target.parts.size() == 1 && context.temporaries.contains(statement.target.parts[0]);
       return !statement.with_data && !statement.dry_run &&
              (statement.explained || statement.target_is_view || !table || temporary ||
               (ordinary && context.engine_decides_drops));
@@ -172,7 +176,8 @@ absl::StatusOr<Plan> PlanWithTokens(std::string_view sql, const Context& context
     if (plan.command) return Plan{.explanation = absl::StrCat("-- seam carries this out itself\n", inner)};
     return Plan{.explanation = plan.rewritten.value_or(std::string(inner))};
   }
-  ABSL_ASSIGN_OR_RETURN(Plan plan, PlanText(ApplyEdits(sql, ResolveIdentifierClauses(tokens, context.dialect)), context));
+  ABSL_ASSIGN_OR_RETURN(Plan plan,
+                        PlanText(ApplyEdits(sql, ResolveIdentifierClauses(tokens, context.dialect)), context));
   NoteTemporary(tokens, plan);
   return plan;
 }

@@ -27,6 +27,7 @@ struct Plan {
   std::optional<Command> command;
 
   std::vector<const Layout*> tables;  // The enrolled tables that the engine will read or write.
+  std::vector<std::pair<TableName, PartitionFilter>> appends;  // The target of each INSERT INTO.
   std::string creates_temporary;
   std::string drops_temporary;
 };

@@ -222,8 +222,10 @@ std::string AtomBound(const Filter& filter, const MergedMonth& month, const Time
     const std::string bound = FormulaSql(*part.bound, sql, {});
     const bool equal = comparator == "=";
     std::vector<std::string> ends;
-    if (equal || comparator.starts_with('<')) ends.push_back(absl::StrCat(least, " ", equal ? "<=" : comparator, " ", bound));
-    if (equal || comparator.starts_with('>')) ends.push_back(absl::StrCat(greatest, " ", equal ? ">=" : comparator, " ", bound));
+    if (equal || comparator.starts_with('<'))
+      ends.push_back(absl::StrCat(least, " ", equal ? "<=" : comparator, " ", bound));
+    if (equal || comparator.starts_with('>'))
+      ends.push_back(absl::StrCat(greatest, " ", equal ? ">=" : comparator, " ", bound));
     conditions.push_back(AllOf(ends));
   }
   return comparisons.all != negated ? AllOf(conditions) : AnyOf(conditions);

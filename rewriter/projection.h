@@ -10,14 +10,15 @@
 
 namespace seam {
 
-// The months of `layout` that may hold a row matching `filter`. Never omits one that does; may include one that does not.
+// The months of `layout` that may hold a row matching `filter`. Never omits one that does; may include one that does
+// not.
 std::vector<const MergedMonth*> ProjectInclusive(const Filter& filter, const Layout& layout);
 
 // Whether the condition is known to be the same for every hour of the month.
 bool IsUniform(const Formula& condition, const MergedMonth& month, const TimeScheme& time);
 
-// A constant SQL condition that is true if the month may hold a matching row, for the comparisons that seam leaves to the
-// engine. Empty if there are none.
+// A constant SQL condition that is true if the month may hold a matching row, for the comparisons that seam leaves to
+// the engine. Empty if there are none.
 //
 //   dt >= date_format(current_date - 7, 'yyyyMMddHH')
 //   '2018013123' >= date_format(current_date - 7, 'yyyyMMddHH')

@@ -71,7 +71,8 @@ struct Scope {
 void Narrow(Scope& scope, const Expr& condition, Sides sides, const Dialect& dialect);
 
 // The same for the condition that `expr` equals `column`, which need not be in the scope.
-void NarrowByEqualColumn(Scope& scope, const Expr& expr, const ScopeColumn& column, Sides sides, const Dialect& dialect);
+void NarrowByEqualColumn(Scope& scope, const Expr& expr, const ScopeColumn& column, Sides sides,
+                         const Dialect& dialect);
 
 // For each column = expr among the conjuncts, gives the column the lineage of the expression. The condition of an outer
 // join holds only for matched rows, so there the lineage passes only from one side to the other.

@@ -22,8 +22,8 @@ size_t QualifierLength(const Expr& reference, const Layout& layout, const Dialec
   return names_table ? database + 2 : 0;
 }
 
-// A subquery has no database, so db.t.col must lose it. Where t is also the name of something else in the statement, the
-// table gets a name of its own, which this returns.
+// A subquery has no database, so db.t.col must lose it. Where t is also the name of something else in the statement,
+// the table gets a name of its own, which this returns.
 absl::StatusOr<std::string> Requalify(const Layout& layout, const Analysis& analysis, const Context& context,
                                       std::vector<Edit>& edits) {
   const auto [first, last] = analysis.relation_names.equal_range(layout.name.table);
@@ -31,18 +31,21 @@ absl::StatusOr<std::string> Requalify(const Layout& layout, const Analysis& anal
     return entry.second != nullptr && context.FindEnrolled(entry.second->name) == &layout;
   };
   const auto qualifier_length = [&](const Expr* each) { return QualifierLength(*each, layout, context.dialect); };
-  if (std::none_of(first, last, is_this_table) || std::ranges::none_of(analysis.references, qualifier_length)) return "";
+  if (std::none_of(first, last, is_this_table) || std::ranges::none_of(analysis.references, qualifier_length))
+    return "";
 
   const bool shared = !std::all_of(first, last, is_this_table);
-  const std::string alias = QuoteName(shared ? absl::StrCat(layout.name.database, "__", layout.name.table) : layout.name.table);
+  const std::string alias =
+      QuoteName(shared ? absl::StrCat(layout.name.database, "__", layout.name.table) : layout.name.table);
   for (const Expr* reference : analysis.references) {
     const Name& name = reference->name;
     if (const size_t length = qualifier_length(reference); length > 0) {
       edits.push_back({{name.spans.front().begin, name.spans[length - 1].end}, alias});
     } else if (shared && name.parts.size() > (reference->kind == Expr::Kind::kColumn ? 1 : 0) &&
                name.parts.front() == layout.name.table) {
-      return Refusal(layout, absl::StrCat("this statement calls it both ", layout.name, " and ", layout.name.table,
-                                          ", and has another relation of that name"),
+      return Refusal(layout,
+                     absl::StrCat("this statement calls it both ", layout.name, " and ", layout.name.table,
+                                  ", and has another relation of that name"),
                      "Give the table an alias");
     }
   }

@@ -28,7 +28,9 @@ bool IsPlainInteger(const Column& column, std::string_view value) {
 
 }  // namespace
 
-std::string QuoteName(std::string_view name) { return absl::StrCat("`", absl::StrReplaceAll(name, {{"`", "``"}}), "`"); }
+std::string QuoteName(std::string_view name) {
+  return absl::StrCat("`", absl::StrReplaceAll(name, {{"`", "``"}}), "`");
+}
 
 std::string QuoteName(const TableName& name) {
   return absl::StrCat(QuoteName(name.database), ".", QuoteName(name.table));

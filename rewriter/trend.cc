@@ -40,7 +40,8 @@ bool IsPositive(const Expr& expr) { return Count(expr).value_or(0) > 0; }
 Trend ColumnTrend(size_t column, const TimeScheme& time) {
   const bool is_number = time.columns()[column].IsInteger();
   if (!time.nested()) return {.rises = true, .pattern = time.format(), .is_number = is_number};
-  return {.rises = column < 2 || (column == 2 && is_number), .pattern = column == 0 ? "yyyy" : "", .is_number = is_number};
+  return {
+      .rises = column < 2 || (column == 2 && is_number), .pattern = column == 0 ? "yyyy" : "", .is_number = is_number};
 }
 
 // A sum whose terms are constants, or rising values that are multiplied or divided by positive numbers.
@@ -124,7 +125,9 @@ Trend TrendOf(const Formula& formula, const TimeScheme& time) {
   if (operation == "int" || operation == "floor") {
     // A leading zero is lost, and with it the fixed width.
     const bool keeps_width = IsDigits(input) && input.pattern.starts_with("yyyy") && operation == "int";
-    trend = {.rises = input.is_number || IsDigits(input), .pattern = keeps_width ? input.pattern : "", .is_number = true,
+    trend = {.rises = input.is_number || IsDigits(input),
+             .pattern = keeps_width ? input.pattern : "",
+             .is_number = true,
              .is_shifted = input.is_shifted};
   } else if (IsOneOf(operation, {"string", "concat", "substr", "substring", "left", "strleft"})) {
     trend = TextTrend(expr, input);

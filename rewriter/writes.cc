@@ -32,7 +32,8 @@ absl::Status CheckWrite(const Layout& layout, const PartitionFilter& spec, bool 
   const bool may_append = only_appends && layout.policy.late_writes == LateWrites::kAppend;
   const std::optional<Partition> partition = TimeValues(spec, layout);
   if (!partition) {
-    const bool harmless = !layout.reserves_values && layout.hidden_hours.empty() && (may_append || layout.months.empty());
+    const bool harmless =
+        !layout.reserves_values && layout.hidden_hours.empty() && (may_append || layout.months.empty());
     return harmless ? absl::OkStatus()
                     : Refusal(layout, "a write with dynamic partitions could reach a merged month", kNameTheHour);
   }
@@ -46,9 +47,9 @@ absl::Status CheckWrite(const Layout& layout, const PartitionFilter& spec, bool 
   }
   const std::optional<Hour> hour = layout.time.HourOf(*partition);
   if (!hour || !layout.months.contains(Month(*hour)) || may_append) return absl::OkStatus();
-  return Refusal(layout, absl::StrCat("the hour ", original, " lies in a merged month"),
-                 absl::StrCat("Run ALTER TABLE ", layout.name, " SPLIT PARTITIONS FOR '", MonthName(Month(*hour)),
-                              "' first"));
+  return Refusal(
+      layout, absl::StrCat("the hour ", original, " lies in a merged month"),
+      absl::StrCat("Run ALTER TABLE ", layout.name, " SPLIT PARTITIONS FOR '", MonthName(Month(*hour)), "' first"));
 }
 
 absl::Status CheckNotATier(const Name& name, const Context& context) {
@@ -77,7 +78,8 @@ absl::StatusOr<std::optional<Edit>> AdaptInsert(const Insert& insert, const Cont
   }
   std::vector<Column> columns = layout->data_columns;
   for (const Column& column : layout->partition_columns) {
-    const bool in_clause = std::ranges::any_of(insert.partition, [&](const auto& entry) { return column.Is(entry.column); });
+    const bool in_clause =
+        std::ranges::any_of(insert.partition, [&](const auto& entry) { return column.Is(entry.column); });
     const bool listed = place == InsertColumns::kBeforePartition ? !in_clause : !StaticValue(insert.partition, column);
     if (listed) columns.push_back(column);
   }

@@ -46,6 +46,7 @@ class Engine(Server):
 class Spark(Engine):
     def __init__(self, directory: Path, settings: Mapping[str, str] | None = None) -> None:
         super().__init__("spark", directory, settings)
+        self.durable = False  # Whether the metastore survives a kill. Syncing it slows every statement down.
 
     def start(self) -> None:
         conf = {
@@ -62,7 +63,7 @@ class Spark(Engine):
             str(spark_home() / "bin" / "spark-submit"),
             *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"),
             *("--master", "local[2]", "--driver-memory", "4g"),
-            *("--driver-java-options", "-XX:+UseParallelGC -Dderby.system.durability=test"),
+            *("--driver-java-options", "-XX:+UseParallelGC" + ("" if self.durable else " -Dderby.system.durability=test")),
             *(word for key, value in conf.items() for word in ("--conf", f"{key}={value}")),
             "spark-internal",
             *hive_options(self.settings),

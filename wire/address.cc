@@ -14,7 +14,7 @@ absl::StatusOr<Address> Address::Parse(std::string_view text) {
   uint32_t port = 0;
   if (colon == std::string_view::npos || host.empty() || (!bracketed && host.find_first_of(":/ ") != host.npos) ||
       !absl::SimpleAtoi(text.substr(colon + 1), &port) || port > UINT16_MAX) {
-    return absl::InvalidArgumentError(absl::StrCat("'", text, "' is not HOST:PORT, such as 127.0.0.1:10000"));
+    return absl::InvalidArgumentError("expected HOST:PORT, such as 127.0.0.1:10000");
   }
   return Address{std::string(host), static_cast<uint16_t>(port)};
 }

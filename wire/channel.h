@@ -1,5 +1,6 @@
-// One TCP connection that carries Thrift messages, bare (NOSASL) or in SASL's frames. Use it from one coroutine at a time.
-// It reads only when asked to, and a write waits for the peer: that is the back-pressure. Failures throw WireError.
+// One TCP connection that carries Thrift messages, bare (NOSASL) or in SASL's frames. Use it from one coroutine at a
+// time. It reads only when asked to, and a write waits for the peer: that is the back-pressure. Failures throw
+// WireError.
 #pragma once
 
 #include <boost/asio/awaitable.hpp>

@@ -25,23 +25,9 @@ constexpr milliseconds kLongestPollPause(200);
 constexpr size_t kLongestReply = size_t{1} << 30;
 constexpr int64_t kFetchRows = 10'000;
 
-Async<Channel> Dial(const Address& address) {
-  const auto executor = co_await asio::this_coro::executor;
-  tcp::resolver resolver(executor);
-  tcp::socket socket(executor);
-  const std::string port = absl::StrCat(address.port);
-  auto [error, endpoints] = co_await resolver.async_resolve(address.host, port, asio::as_tuple);
-  if (!error) {
-    error = std::get<0>(co_await asio::async_connect(socket, endpoints, asio::cancel_after(kConnectTimeout, asio::as_tuple)));
-  }
-  if (error == asio::error::operation_aborted) error = asio::error::timed_out;
-  if (error) throw WireError(absl::StrCat("cannot reach the engine at ", address.ToString(), ": ", error.message()));
-  co_return Channel(std::move(socket), "the engine at " + address.ToString());
-}
-
 // A SASL server rejects a bare message at once, whereas a bare server would wait for ever on a SASL handshake.
 Async<Transport> Detect(const Address& address) {
-  Channel channel = co_await Dial(address);
+  Channel channel = co_await DialEngine(address);
   const std::string probe = EncodeCall("SeamDetectTransport", hs2::HandleRequest());
   co_await channel.WriteMessage(probe);
   const std::optional<uint8_t> first = co_await channel.PeekByte();
@@ -55,7 +41,7 @@ Async<std::unique_ptr<EngineLink>> Establish(EngineEndpoint& endpoint, const Cre
   Transport transport = endpoint.configured != Transport::kDetect ? endpoint.configured : endpoint.detected.load();
   if (transport == Transport::kDetect) transport = co_await Detect(endpoint.address);
   try {
-    Channel channel = co_await Dial(endpoint.address);
+    Channel channel = co_await DialEngine(endpoint.address);
     if (transport == Transport::kSasl) co_await SendSaslLogin(channel, credentials);
     endpoint.detected = transport;
     co_return std::make_unique<EngineLink>(std::move(channel), transport == Transport::kSasl);
@@ -67,6 +53,21 @@ Async<std::unique_ptr<EngineLink>> Establish(EngineEndpoint& endpoint, const Cre
 
 }  // namespace
 
+Async<Channel> DialEngine(const Address& address) {
+  const auto executor = co_await asio::this_coro::executor;
+  tcp::resolver resolver(executor);
+  tcp::socket socket(executor);
+  const std::string port = absl::StrCat(address.port);
+  auto [error, endpoints] = co_await resolver.async_resolve(address.host, port, asio::as_tuple);
+  if (!error) {
+    error = std::get<0>(
+        co_await asio::async_connect(socket, endpoints, asio::cancel_after(kConnectTimeout, asio::as_tuple)));
+  }
+  if (error == asio::error::operation_aborted) error = asio::error::timed_out;
+  if (error) throw WireError(absl::StrCat("cannot reach the engine at ", address.ToString(), ": ", error.message()));
+  co_return Channel(std::move(socket), "the engine at " + address.ToString());
+}
+
 Async<std::unique_ptr<EngineLink>> EngineLink::Connect(EngineEndpoint& endpoint, Credentials credentials) {
   const auto executor = co_await asio::this_coro::executor;
   co_return co_await asio::co_spawn(executor, Establish(endpoint, credentials), asio::cancel_after(kLoginTimeout));
@@ -77,7 +78,8 @@ Async<std::string> EngineLink::RoundTrip(std::string call) {
   co_return co_await channel_.ReadMessage(kLongestReply);
 }
 
-Async<absl::StatusOr<ResultSet>> EngineLink::Execute(hs2::SessionHandle session, std::string sql, CancelCheck cancelled) {
+Async<absl::StatusOr<ResultSet>> EngineLink::Execute(hs2::SessionHandle session, std::string sql,
+                                                     CancelCheck cancelled) {
   hs2::ExecuteRequest request;
   request.session = std::move(session);
   request.statement = std::move(sql);
@@ -127,7 +129,8 @@ Async<absl::StatusOr<ResultSet>> EngineLink::FetchAll(const hs2::OperationReques
     const auto batch = co_await Call<hs2::FetchResponse>("FetchResults", fetch);
     if (absl::Status failed = FromWireStatus(batch.status); !failed.ok()) co_return failed;
     // Hive and Spark never claim to have more rows; Impala may send none and still have more.
-    if (DecodeRows(batch.rows, result.rows) == 0 && !batch.has_more_rows && batch.status.code != hs2::kStillExecuting) break;
+    if (DecodeRows(batch.rows, result.rows) == 0 && !batch.has_more_rows && batch.status.code != hs2::kStillExecuting)
+      break;
   }
   for (ResultSet::Row& row : result.rows) row.resize(result.columns.size());
   co_return result;

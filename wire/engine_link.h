@@ -1,4 +1,5 @@
-// A connection to an engine, and the calls that seam makes on it for itself. Failures of the connection throw WireError.
+// A connection to an engine, and the calls that seam makes on it for itself. Failures of the connection throw
+// WireError.
 #pragma once
 
 #include <memory>
@@ -13,6 +14,9 @@
 #include "wire/wire_error.h"
 
 namespace seam {
+
+// A bare connection, before any login.
+Async<Channel> DialEngine(const Address& address);
 
 class EngineLink {
  public:
@@ -33,7 +37,8 @@ class EngineLink {
     co_return response;
   }
 
-  Async<absl::StatusOr<ResultSet>> Execute(hs2::SessionHandle session, std::string sql, CancelCheck cancelled = nullptr);
+  Async<absl::StatusOr<ResultSet>> Execute(hs2::SessionHandle session, std::string sql,
+                                           CancelCheck cancelled = nullptr);
   Async<absl::StatusOr<std::string>> ProductName(hs2::SessionHandle session);
 
  private:

@@ -62,7 +62,8 @@ class Reader {
   }
 
   bool SeekBody() {
-    return header_.kind != MessageKind::kException && Seek(header_.kind == MessageKind::kReply ? 0 : 1, TType::T_STRUCT);
+    return header_.kind != MessageKind::kException &&
+           Seek(header_.kind == MessageKind::kReply ? 0 : 1, TType::T_STRUCT);
   }
 
  private:
@@ -191,7 +192,7 @@ absl::Status FromWireError(std::string_view message, std::string_view sql_state)
   const bool missing = sql_state == "42P01" || sql_state == "42S02" ||
                        ContainsAny(message, {"_NOT_FOUND] org.apache.spark.sql.catalyst.analysis.NoSuch",
                                              "TABLE_OR_VIEW_NOT_FOUND", "Table not found", "Database does not exist",
-                                             "Could not resolve path", "Table does not exist"});
+                                             "Partition not found", "Could not resolve path", "Table does not exist"});
   return missing ? absl::NotFoundError(text) : absl::UnknownError(text);
 }
 

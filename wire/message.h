@@ -47,7 +47,8 @@ hs2::HandleId HandleIdOf(std::string_view key);
 
 // One of seam's own outcomes, as a client is to see it.
 hs2::Status ToWireStatus(const absl::Status& status);
-// An engine's error without its stack trace. NotFound for a missing table; Unauthenticated for a session that it forgot.
+// An engine's error without its stack trace. NotFound for a missing table; Unauthenticated for a session that it
+// forgot.
 absl::Status FromWireError(std::string_view message, std::string_view sql_state);
 absl::Status FromWireStatus(const hs2::Status& status);
 

@@ -15,7 +15,8 @@ hs2::Schema EncodeSchema(const ResultSet& result);
 hs2::RowSet EncodeRows(const ResultSet& result, size_t begin, size_t end, int32_t protocol);
 
 std::vector<ResultSet::Column> DecodeSchema(const hs2::Schema& schema);
-// Appends the rows, and returns how many there were. Values of types other than text, integers and booleans become NULL.
+// Appends the rows, and returns how many there were. Values of types other than text, integers and booleans become
+// NULL.
 size_t DecodeRows(const hs2::RowSet& rows, std::vector<ResultSet::Row>& into);
 
 // Whether the row set is certain to have no row. It may have columns of types that seam does not decode.

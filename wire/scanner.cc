@@ -142,14 +142,16 @@ void MessageScanner::BeginCollection(uint8_t first_type, uint8_t second_type, ui
 }
 
 void MessageScanner::Push(Container container) {
-  if (open_.size() == kMaxDepth) throw WireError(absl::StrCat("malformed message: nested more than ", kMaxDepth, " deep"));
+  if (open_.size() == kMaxDepth)
+    throw WireError(absl::StrCat("malformed message: nested more than ", kMaxDepth, " deep"));
   open_.push_back(container);
 }
 
 void MessageScanner::Skip(uint64_t bytes) {
   skip_ += bytes;
   seen_ += bytes;
-  if (seen_ > max_bytes_) throw WireError(absl::StrCat("the message is longer than the limit of ", max_bytes_, " bytes"));
+  if (seen_ > max_bytes_)
+    throw WireError(absl::StrCat("the message is longer than the limit of ", max_bytes_, " bytes"));
 }
 
 }  // namespace seam

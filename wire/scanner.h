@@ -1,5 +1,5 @@
-// Finds the end of a Thrift binary-protocol message that arrives in pieces, without keeping or decoding it. Thrift's own
-// readers block until a value is whole, which an asynchronous relay cannot afford.
+// Finds the end of a Thrift binary-protocol message that arrives in pieces, without keeping or decoding it. Thrift's
+// own readers block until a value is whole, which an asynchronous relay cannot afford.
 #pragma once
 
 #include <array>

@@ -1,0 +1,45 @@
+# Every target sets up what it needs; see tools/ensure-env.
+TOOLCHAIN := tools/with-toolchain
+TESTBED := tools/with-testbed
+# Each compiler process may take 2 GB.
+JOBS ?= $(shell nproc)
+
+.PHONY: build configure demo test test-full unit bench lint format golden clean
+
+build: configure
+	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS) --target seam
+
+configure:
+	@$(TOOLCHAIN) sh -c 'grep -qs "$$SEAM_TOOLCHAIN" build/CMakeCache.txt || cmake --preset release --fresh'
+
+demo: build
+	$(TESTBED) python -m testbed.demo $(if $(DEMO_EXIT),--exit)
+
+unit: configure
+	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS)
+	$(TOOLCHAIN) ctest --test-dir build --output-on-failure
+
+test: unit
+	$(TESTBED) pytest -m "not full"
+
+test-full: unit
+	$(TESTBED) pytest
+
+bench: build
+	$(TESTBED) python -m bench.run $(BENCH)
+
+lint: configure
+	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS)
+	tools/lint $(JOBS)
+
+format:
+	$(TOOLCHAIN) clang-format -i $$(git ls-files '*.cc' '*.h')
+	$(TESTBED) ruff format .
+
+# Rewrites the expected halves of tests/golden/*.txt. Read the diff.
+golden: configure
+	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS) --target unit_tests
+	SEAM_UPDATE_GOLDEN=1 build/bin/unit_tests --gtest_filter='Golden*'
+
+clean:
+	rm -rf build

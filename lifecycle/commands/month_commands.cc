@@ -1,0 +1,242 @@
+#include "lifecycle/commands/month_commands.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/drop/drop_job.h"
+#include "lifecycle/jobs/detach.h"
+#include "lifecycle/months/inventory.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/quarantine.h"
+#include "lifecycle/months/survey.h"
+
+namespace seam {
+namespace {
+
+using Kind = Job::Kind;
+
+bool Always() { return true; }
+
+ResultSet::Row RowOf(const MoveRequest& request, const MoveReport& report) {
+  const MovePlan& plan = report.plan;
+  const auto number = [](auto value, bool known) { return known ? std::optional(absl::StrCat(value)) : std::nullopt; };
+  const bool written = report.acted && plan.attempt > 0;
+  return {MonthName(request.month),
+          std::string(NameOf(request.kind)),
+          number(plan.outgoing.size(), report.acted),
+          number(VolumeOf(plan.outgoing).files, report.acted),
+          number(VolumeOf(plan.outgoing).bytes, report.acted),
+          number(plan.incoming.size(), written),
+          number(VolumeOf(plan.incoming).files, written),
+          number(VolumeOf(plan.incoming).bytes, written),
+          report.acted ? report.outcome : "nothing to do: " + report.outcome};
+}
+
+// A job builds on the end state of the one before it on the same month.
+absl::Status FinishEarlierJobs(const Workshop& shop, const TableName& table, Month month, absl::Duration patience) {
+  const auto is_in_the_way = [month](const Job& job) {
+    return job.kind == Kind::kDrop || job.subject == MonthName(month);
+  };
+  for (const Job& job : shop.site.journal.OpenJobs(table)) {
+    if (!is_in_the_way(job)) continue;
+    shop.observer.Log(absl::StrCat("Finishing job ", job.id, " first"));
+    ABSL_RETURN_IF_ERROR(ResumeJob(shop, job, patience));
+  }
+  if (std::ranges::none_of(shop.site.journal.OpenJobs(table), is_in_the_way)) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the clean-up of an earlier job on this month still waits for a running statement. Try again when that has "
+      "ended");
+}
+
+absl::Status AttachOrphans(const Workshop& shop, const Layout& layout, Month month) {
+  if (!layout.months.contains(month)) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  ABSL_ASSIGN_OR_RETURN(const Locations orphans, FindOrphanedHours(shop, table, layout.months.at(month)));
+  if (orphans.empty()) return absl::OkStatus();
+  shop.observer.Log(absl::StrCat("Late writes: found files without a partition for ",
+                                 NameSome(table.partition_columns, KeysOf(orphans))));
+  ABSL_RETURN_IF_ERROR(shop.warehouse.AddPartitions(table, orphans));
+  shop.site.traffic.NoteChange(layout.name);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<MoveReport> RunOne(const Workshop& shop, const TableName& table, const MoveRequest& request) {
+  ABSL_RETURN_IF_ERROR(FinishEarlierJobs(shop, table, request.month, shop.site.config.cleanup_wait));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(table));
+  ABSL_RETURN_IF_ERROR(AttachOrphans(shop, layout, request.month));
+  if ((request.kind == Kind::kMerge || request.kind == Kind::kArchive) && layout.held.erase(request.month) > 0) {
+    ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit({.table = table, .layout = layout}).status());
+  }
+  if (request.kind == Kind::kSplit && layout.months.contains(request.month)) {
+    // Rows that came late go into the month first, so that every hour can be written whole.
+    ABSL_RETURN_IF_ERROR(RunMove(shop, table, {Kind::kMerge, request.month}).status());
+    ABSL_RETURN_IF_ERROR(FinishEarlierJobs(shop, table, request.month, absl::InfiniteDuration()));
+  }
+  ABSL_ASSIGN_OR_RETURN(MoveReport report, RunMove(shop, table, request));
+  // Retention may have taken a month's hours a few at a time.
+  for (bool more = request.kind == Kind::kRestore && report.acted; more && !report.plan.before;) {
+    ABSL_ASSIGN_OR_RETURN(const MoveReport next, PreviewMove(shop, table, request));
+    more = next.acted && !next.plan.before;
+    if (more) {
+      ABSL_ASSIGN_OR_RETURN(const MoveReport earlier, RunMove(shop, table, request));
+      std::ranges::copy(earlier.plan.incoming, std::back_inserter(report.plan.incoming));
+    }
+  }
+  return report;
+}
+
+// The table's months, each with its hours that have partitions of their own.
+absl::StatusOr<std::map<Month, std::set<Partition>>> MonthsOf(const Workshop& shop, const Layout& layout) {
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  if (table.partition_columns.size() != layout.partition_columns.size()) {
+    return absl::FailedPreconditionError("its partition columns have changed. Run SET PARTITION POLICY again");
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(table));
+  std::map<Month, std::set<Partition>> months = HoursByMonth(layout.time, partitions);
+  for (const auto& [month, merged] : layout.months) months[month];
+  return months;
+}
+
+// Only periods that lie wholly before a cut-off are due.
+std::optional<MoveRequest> DueMove(const Layout& layout, Month month, const std::set<Partition>& hours,
+                                   absl::CivilSecond now) {
+  const Policy& policy = layout.policy;
+  const auto merged = layout.months.find(month);
+  const bool is_merged = merged != layout.months.end();
+  const auto has_aged = [&](const std::optional<Age>& age) { return age && month + 1 <= age->Before(now); };
+  if (policy.drop_after) {
+    const absl::CivilSecond cutoff = policy.drop_after->Before(now);
+    const auto has_expired = [&](const Partition& hour) {
+      return layout.time.HourOf(hour).value_or(Hour(now)) + layout.time.hours_per_partition() <= cutoff;
+    };
+    if (has_aged(policy.drop_after) || (!is_merged && std::ranges::any_of(hours, has_expired))) {
+      return MoveRequest{Kind::kExpire, month, absl::FormatCivilTime(cutoff)};
+    }
+  }
+  if (layout.held.contains(month)) return std::nullopt;
+  if (has_aged(policy.archive_after) && !(is_merged && merged->second.table == policy.archive_table)) {
+    return MoveRequest{Kind::kArchive, month};
+  }
+  const bool can_fold = !hours.empty() && !(is_merged && merged->second.hours == HourSource::kLost);
+  if (can_fold && (has_aged(policy.merge_after) || has_aged(policy.archive_after)))
+    return MoveRequest{Kind::kMerge, month};
+  return std::nullopt;
+}
+
+Kind KindOf(Statement::Kind kind) {
+  if (kind == Statement::Kind::kMerge) return Kind::kMerge;
+  if (kind == Statement::Kind::kArchive) return Kind::kArchive;
+  return kind == Statement::Kind::kSplit ? Kind::kSplit : Kind::kRestore;
+}
+
+absl::Status CheckAllowed(const Layout& layout, const MoveRequest& request, absl::CivilSecond now) {
+  const Policy& policy = layout.policy;
+  if ((request.kind == Kind::kMerge || request.kind == Kind::kArchive) && request.month >= Month(now)) {
+    return absl::FailedPreconditionError(absl::StrCat("the month ", MonthName(request.month), " has not ended in ",
+                                                      policy.timezone, ", so it cannot be merged yet"));
+  }
+  if (request.kind == Kind::kRestore && policy.drop_after && request.month < policy.drop_after->Before(now)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("drop_after would expire ", MonthName(request.month), " again at once. Change it first"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ResultSet> MoveMonths(const Workshop& shop, const Command& command) {
+  const Statement& statement = command.statement;
+  const Kind kind = KindOf(statement.kind);
+  ABSL_ASSIGN_OR_RETURN(const Month named, ParseMonth(statement.month));
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  std::set<Month> months = {named};
+  if (statement.before) {
+    ABSL_ASSIGN_OR_RETURN(const auto present, MonthsOf(shop, layout));
+    for (const auto& [month, hours] : present) {
+      if (layout.months.contains(month) || kind == Kind::kMerge || kind == Kind::kArchive) months.insert(month);
+    }
+    for (const Job& job :
+         shop.site.journal.Jobs([&](const Job& each) { return each.table == layout.name && each.quarantined; })) {
+      if (kind == Kind::kRestore) months.insert(ParseMonth(job.subject).value_or(named));
+    }
+    months.erase(months.find(named), months.end());
+  }
+  std::vector<MoveRequest> requests;
+  for (const Month month : months) {
+    ABSL_RETURN_IF_ERROR(
+        CheckAllowed(layout, requests.emplace_back(kind, month), layout.policy.LocalTime(shop.observer.Now())));
+  }
+  return RunMoves(shop, command.table, requests, statement.dry_run, Always);
+}
+
+absl::StatusOr<ResultSet> ApplyPolicy(const Workshop& shop, const TableName& table, bool dry_run,
+                                      absl::FunctionRef<bool()> may_go_on) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(table));
+  ABSL_ASSIGN_OR_RETURN(const auto months, MonthsOf(shop, layout));
+  std::vector<MoveRequest> requests;
+  for (const auto& [month, hours] : months) {
+    if (auto due = DueMove(layout, month, hours, layout.policy.LocalTime(shop.observer.Now())))
+      requests.push_back(*std::move(due));
+  }
+  // What is due was worked out from this policy, and must not outlive it.
+  const auto still_wanted = [&] {
+    const absl::StatusOr<Layout> current = shop.LayoutOf(table);
+    return current.ok() && current->policy.settings == layout.policy.settings && may_go_on();
+  };
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, RunMoves(shop, table, requests, dry_run, still_wanted));
+  const auto is_over = [&](const Job& job) {
+    return job.table == table && IsQuarantineOver(shop.site, job, shop.observer.Now());
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(table));
+  for (const Job& job : shop.site.journal.Jobs(is_over)) {
+    if (!dry_run) ABSL_RETURN_IF_ERROR(EmptyQuarantine(shop, job.id));
+    ResultSet::Row& row = result.rows.emplace_back(result.columns.size());
+    row[0] = job.subject;
+    row[1] = "empty quarantine";
+    row.back() = dry_run ? "dry run; nothing was changed" : "done";
+  }
+  return result;
+}
+
+absl::StatusOr<ResultSet> RunMoves(const Workshop& shop, const TableName& table,
+                                   const std::vector<MoveRequest>& requests, bool dry_run,
+                                   absl::FunctionRef<bool()> may_go_on) {
+  ResultSet result{{{"month"},
+                    {"action"},
+                    {"partitions_before", true},
+                    {"files_before", true},
+                    {"bytes_before", true},
+                    {"partitions_after", true},
+                    {"files_after", true},
+                    {"bytes_after", true},
+                    {"outcome"}}};
+  bool merged_any = false;
+  for (const MoveRequest& request : requests) {
+    ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
+    ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(table));
+    if (!may_go_on()) break;
+    const absl::StatusOr<MoveReport> report =
+        dry_run ? PreviewMove(shop, table, request) : RunOne(shop, table, request);
+    if (!report.ok()) {
+      return absl::Status(
+          report.status().code(),
+          absl::StrCat("cannot ", NameOf(request.kind), " ", MonthName(request.month), ": ", report.status().message(),
+                       result.rows.empty() ? "" : ". The months before it are done"));
+    }
+    merged_any |= report->acted && report->plan.after.has_value();
+    result.rows.push_back(RowOf(request, *report));
+  }
+  if (const absl::StatusOr<Layout> layout = shop.LayoutOf(table); merged_any && layout.ok()) {
+    for (const std::string& note : BypassNotes(*layout)) shop.observer.Log(note);
+  }
+  return result;
+}
+
+absl::Status ResumeJob(const Workshop& shop, const Job& job, absl::Duration patience) {
+  if (job.kind != Kind::kDrop) return ResumeMove(shop, job, patience);
+  ABSL_ASSIGN_OR_RETURN(DropPlan plan, LoadDropPlan(shop.site.journal, job));
+  return ResumeDrop(shop, job, plan);
+}
+
+}  // namespace seam

@@ -1,0 +1,14 @@
+// SET and UNSET PARTITION POLICY. Each answers with one line of text a row.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/workshop.h"
+#include "rewriter/planner.h"
+
+namespace seam {
+
+// Also reads the table anew: its columns, its views, and months that were merged by hand.
+absl::StatusOr<ResultSet> SetPolicy(const Workshop& shop, const Command& command);
+absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& command);
+
+}  // namespace seam

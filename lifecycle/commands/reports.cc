@@ -1,0 +1,135 @@
+#include "lifecycle/commands/reports.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lifecycle/drop/matching.h"
+#include "lifecycle/engine/descriptions.h"
+#include "lifecycle/months/inventory.h"
+
+namespace seam {
+namespace {
+
+std::string Timestamp(absl::Time time) { return absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", time, absl::UTCTimeZone()); }
+
+absl::StatusOr<PartitionMatcher> MatcherOf(const Statement& statement, const TableInfo& table) {
+  if (table.partition_columns.empty()) return absl::InvalidArgumentError("it is not partitioned");
+  return PartitionMatcher::Create(table.partition_columns,
+                                  statement.partitions.empty() ? PartitionFilter() : statement.partitions.front());
+}
+
+std::string RoleOf(const Layout* layout, const TableName& table, const Partition& partition) {
+  if (layout == nullptr) return "plain";
+  const std::optional<Generation> generation = layout->time.GenerationOf(partition);
+  if (generation && (table != layout->name || layout->reserves_values)) {
+    const auto month = layout->months.find(generation->month);
+    const bool current =
+        month != layout->months.end() && month->second.table == table && month->second.generation == *generation;
+    if (!current) return "hidden";
+    return table == layout->policy.archive_table ? "archived" : "merged";
+  }
+  if (table != layout->name || layout->hidden_hours.contains(layout->time.OriginalOf(partition))) return "hidden";
+  return layout->time.HourOf(partition) ? "unmerged" : "other";
+}
+
+}  // namespace
+
+ResultSet ShowPolicies(const Site& site) {
+  ResultSet result{{{"table"},
+                    {"layout"},
+                    {"columns"},
+                    {"format"},
+                    {"merged_months", true},
+                    {"archived_months", true},
+                    {"author"},
+                    {"settings"}}};
+  const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
+  for (const auto& [name, layout] : snapshot->layouts()) {
+    const Policy& policy = layout->policy;
+    const auto archived = std::ranges::count_if(
+        layout->months, [&](const auto& entry) { return entry.second.table == policy.archive_table; });
+    result.rows.push_back({name.ToString(), policy.in_place ? "in_place" : "companion",
+                           absl::StrJoin(policy.time_columns, ","), layout->time.nested() ? "nested" : policy.format,
+                           absl::StrCat(std::ssize(layout->months) - archived), absl::StrCat(archived), layout->author,
+                           absl::StrJoin(policy.settings, ", ", absl::PairFormatter(" = "))});
+  }
+  return result;
+}
+
+ResultSet ShowJobs(const Site& site) {
+  ResultSet result{{{"job"},
+                    {"table"},
+                    {"action"},
+                    {"subject"},
+                    {"state"},
+                    {"step"},
+                    {"user"},
+                    {"started"},
+                    {"updated"},
+                    {"in_quarantine_since"},
+                    {"message"}}};
+  for (const Job& job : site.journal.Jobs([](const Job&) { return true; })) {
+    std::string_view state = NameOf(job.state);
+    if (job.state == Job::State::kOpen) state = site.locks.IsBusy(job.table) ? "running" : "pending";
+    result.rows.push_back({job.id, job.table.ToString(), std::string(NameOf(job.kind)), job.subject, std::string(state),
+                           job.step, job.user, Timestamp(job.started), Timestamp(job.updated),
+                           job.quarantined ? std::optional(Timestamp(*job.quarantined)) : std::nullopt, job.message});
+  }
+  return result;
+}
+
+absl::StatusOr<ResultSet> ShowLogicalPartitions(const Workshop& shop, const Command& command) {
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(command.table));
+  ABSL_ASSIGN_OR_RETURN(const PartitionMatcher matcher, MatcherOf(command.statement, table));
+  // The two lists must belong to one layout.
+  while (true) {
+    ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+    ABSL_ASSIGN_OR_RETURN(std::set<Partition> logical, MergedPartitions(shop.site.catalog, layout));
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> physical, shop.warehouse.ListPartitions(table));
+    if (shop.LayoutOf(command.table).value_or(Layout()).version != layout.version) continue;
+    std::ranges::copy_if(physical, std::inserter(logical, logical.end()), [&](const Partition& partition) {
+      const std::string role = RoleOf(&layout, layout.name, partition);
+      return role == "unmerged" || role == "other";
+    });
+    ResultSet result{{{"partition"}}};
+    for (const Partition& partition : logical) {
+      if (matcher.Matches(partition)) result.rows.push_back({PartitionName(table.partition_columns, partition)});
+    }
+    std::ranges::sort(result.rows);
+    return result;
+  }
+}
+
+absl::StatusOr<ResultSet> ShowPhysicalPartitions(const Workshop& shop, const Command& command) {
+  const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
+  const Layout* layout = snapshot->Find(command.table);
+  std::vector<TableName> names = {command.table};
+  if (layout != nullptr) names.insert(names.end(), layout->tier_tables.begin(), layout->tier_tables.end());
+  ResultSet result{{{"partition"}, {"table"}, {"role"}}};
+  for (const TableName& name : names) {
+    ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
+    ABSL_ASSIGN_OR_RETURN(const PartitionMatcher matcher, MatcherOf(command.statement, table));
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(table));
+    for (const Partition& partition : partitions) {
+      if (!matcher.Matches(partition)) continue;
+      result.rows.push_back(
+          {PartitionName(table.partition_columns, partition), name.ToString(), RoleOf(layout, name, partition)});
+    }
+  }
+  std::ranges::sort(result.rows);
+  return result;
+}
+
+absl::StatusOr<ResultSet> ShowLogicalColumns(const Workshop& shop, const Command& command,
+                                             std::string_view current_database) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, shop.warehouse.RunIn(current_database, command.sql));
+  std::erase_if(result.rows,
+                [&](const auto& row) { return absl::EqualsIgnoreCase(Cell(row, 0), layout.policy.original_column); });
+  return result;
+}
+
+}  // namespace seam

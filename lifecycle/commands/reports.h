@@ -1,0 +1,24 @@
+// The statements that only look.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/workshop.h"
+#include "rewriter/planner.h"
+
+namespace seam {
+
+// These need no engine.
+ResultSet ShowPolicies(const Site& site);
+ResultSet ShowJobs(const Site& site);
+
+// As the never-merged table would list them.
+absl::StatusOr<ResultSet> ShowLogicalPartitions(const Workshop& shop, const Command& command);
+absl::StatusOr<ResultSet> ShowPhysicalPartitions(const Workshop& shop, const Command& command);
+
+// DESCRIBE and SHOW COLUMNS, less the original column.
+absl::StatusOr<ResultSet> ShowLogicalColumns(const Workshop& shop, const Command& command,
+                                             std::string_view current_database);
+
+}  // namespace seam

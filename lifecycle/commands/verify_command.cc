@@ -1,0 +1,156 @@
+#include "lifecycle/commands/verify_command.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lifecycle/jobs/detach.h"
+#include "lifecycle/months/inventory.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/survey.h"
+#include "lifecycle/months/tiers.h"
+#include "lifecycle/months/verification.h"
+
+namespace seam {
+namespace {
+
+class Verifier {
+ public:
+  Verifier(const Workshop& shop, const Layout& layout) : shop_(shop), layout_(layout) {}
+
+  absl::StatusOr<ResultSet> Run() {
+    std::set<TableName> names = layout_.tier_tables;
+    names.insert(layout_.name);
+    for (const TableName& name : names) {
+      ABSL_ASSIGN_OR_RETURN(tables_[name], shop_.warehouse.Describe(name));
+      ABSL_ASSIGN_OR_RETURN(partitions_[name], shop_.warehouse.ListPartitions(tables_[name]));
+    }
+    ABSL_RETURN_IF_ERROR(CheckTable());
+    for (const auto& [month, merged] : layout_.months) {
+      if (problems_.empty() || tables_[layout_.name].partition_columns == layout_.partition_columns) {
+        ABSL_RETURN_IF_ERROR(CheckMonth(merged));
+      }
+    }
+    if (problems_.empty()) return std::move(result_);
+    return absl::DataLossError(
+        absl::StrCat("verification found ", problems_.size(), " problem(s): ", absl::StrJoin(problems_, "; ")));
+  }
+
+ private:
+  void Note(std::string_view subject, std::string_view status, std::string detail) {
+    shop_.observer.Log(absl::StrCat(subject, ": ", status, ": ", detail));
+    if (status == "problem") problems_.push_back(absl::StrCat(subject, ": ", detail));
+    result_.rows.push_back({std::string(subject), std::string(status), std::move(detail)});
+  }
+
+  absl::Status CheckTable() {
+    const absl::StatusOr<Layout> now = CarryOver(layout_, tables_[layout_.name], layout_.policy);
+    ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> mark, ReadMark(shop_.warehouse, layout_.name));
+    if (!now.ok() || !mark || now->Columns() != layout_.Columns()) {
+      Note("table", "problem",
+           now.ok() ? "its columns or its seam.* properties changed behind seam's back; run SET PARTITION POLICY again"
+                    : std::string(now.status().message()));
+      return absl::OkStatus();
+    }
+    Note("table", "ok", "its columns and properties match the catalog");
+    const std::vector<Job> open = shop_.site.journal.OpenJobs(layout_.name);
+    for (const Job& job : open)
+      Note(job.subject, "notice", absl::StrCat("job ", job.id, " is open at the step ", job.step));
+    for (const auto& [name, partitions] : partitions_) {
+      std::vector<Partition> strays;
+      std::ranges::copy_if(partitions, std::back_inserter(strays), [&](const Partition& partition) {
+        const std::optional<Generation> generation = layout_.time.GenerationOf(partition);
+        if (!generation) return name != layout_.name;
+        const auto month = layout_.months.find(generation->month);
+        const bool current =
+            month != layout_.months.end() && month->second.generation == *generation && month->second.table == name;
+        return !current && (name != layout_.name || layout_.reserves_values) &&
+               std::ranges::count(open, MonthName(generation->month), &Job::subject) == 0;
+      });
+      if (strays.empty()) continue;
+      Note(name.ToString(), "problem",
+           absl::StrCat("seam does not show ", NameSome(layout_.partition_columns, strays),
+                        ". SET PARTITION POLICY adopts a month that was merged by hand"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::optional<Volume>> VolumeOfGeneration(const MergedMonth& month) {
+    const TableInfo& table = tables_[month.table];
+    std::set<Partition> own;
+    std::ranges::copy_if(partitions_[month.table], std::inserter(own, own.end()),
+                         [&](const Partition& each) { return layout_.time.GenerationOf(each) == month.generation; });
+    ABSL_ASSIGN_OR_RETURN(const Locations locations, shop_.warehouse.Locate(table, own, /*all=*/false));
+    std::vector<FileStatus> all;
+    for (const auto& [partition, location] : locations) {
+      ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop_.storages.For(location, Location(table.location)));
+      if (storage == nullptr) return std::nullopt;
+      ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> files, ListFiles(*storage, location));
+      all.insert(all.end(), files.begin(), files.end());
+    }
+    return VolumeOf(all);
+  }
+
+  absl::Status CheckMonth(const MergedMonth& month) {
+    const std::string name = MonthName(month.generation.month);
+    ABSL_ASSIGN_OR_RETURN(Manifest manifest, shop_.site.catalog.ManifestOf(layout_.name, month.generation.month));
+    ABSL_RETURN_IF_ERROR(ReportLateWrites(month, manifest));
+    ABSL_ASSIGN_OR_RETURN(const std::optional<Volume> volume, VolumeOfGeneration(month));
+    if (volume && manifest.copied_us > 0 && (volume->files != manifest.files || volume->bytes != manifest.bytes)) {
+      Note(name, "problem",
+           absl::StrCat("it has ", volume->files, " file(s) of ", volume->bytes, " bytes, and was written as ",
+                        manifest.files, " of ", manifest.bytes));
+      return absl::OkStatus();
+    }
+    std::erase_if(manifest.partitions, [&month](const auto& entry) { return month.masked.contains(entry.first); });
+    const absl::StatusOr<Tallies> found = shop_.warehouse.Count(layout_, {.month = month}, manifest.columns);
+    if (absl::IsUnavailable(found.status()) || absl::IsCancelled(found.status())) return found.status();
+    const std::string difference = found.ok() ? FirstDifference(layout_.partition_columns, manifest.partitions, *found)
+                                              : std::string(found.status().message());
+    Note(name, difference.empty() ? "ok" : "problem",
+         difference.empty() ? absl::StrCat(manifest.partitions.size(), " partition(s) match their row counts",
+                                           manifest.columns.empty() ? "" : " and checksums")
+                            : difference);
+    return absl::OkStatus();
+  }
+
+  absl::Status ReportLateWrites(const MergedMonth& month, const Manifest& manifest) {
+    const std::string name = MonthName(month.generation.month);
+    const std::set<Partition> hours = HoursByMonth(layout_.time, partitions_[layout_.name])[month.generation.month];
+    std::vector<Partition> late(hours.begin(), hours.end());
+    std::erase_if(
+        late, [this](const Partition& hour) { return layout_.hidden_hours.contains(layout_.time.OriginalOf(hour)); });
+    const bool undecided =
+        layout_.policy.late_writes == LateWrites::kError &&
+        std::ranges::any_of(late, [&](const Partition& hour) { return IsLateWrite(month, manifest, hour); });
+    if (!late.empty()) {
+      Note(name, undecided ? "problem" : "notice",
+           absl::StrCat("late writes to ", NameSome(layout_.partition_columns, late),
+                        undecided ? " wait for late_writes to be set" : "; MERGE folds them in"));
+    }
+    ABSL_ASSIGN_OR_RETURN(const Locations orphans, FindOrphanedHours(shop_, tables_[layout_.name], month));
+    if (orphans.empty()) return absl::OkStatus();
+    Note(name, "problem",
+         absl::StrCat("late writes left files without a partition for ",
+                      NameSome(layout_.partition_columns, KeysOf(orphans)), "; MERGE takes them in"));
+    return absl::OkStatus();
+  }
+
+  const Workshop& shop_;
+  const Layout& layout_;
+  std::map<TableName, TableInfo> tables_;
+  std::map<TableName, std::vector<Partition>> partitions_;
+  std::vector<std::string> problems_;
+  ResultSet result_{{{"subject"}, {"status"}, {"detail"}}};
+};
+
+}  // namespace
+
+absl::StatusOr<ResultSet> VerifyPartitions(const Workshop& shop, const TableName& name) {
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(name));
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
+  return Verifier(shop, layout).Run();
+}
+
+}  // namespace seam

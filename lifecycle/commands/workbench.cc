@@ -1,0 +1,80 @@
+#include "lifecycle/commands/workbench.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/commands/month_commands.h"
+#include "lifecycle/commands/policy_commands.h"
+#include "lifecycle/commands/reports.h"
+#include "lifecycle/commands/verify_command.h"
+#include "lifecycle/drop/drop_command.h"
+#include "lifecycle/engine/sql_warehouse.h"
+
+namespace seam {
+namespace {
+
+using Kind = Statement::Kind;
+
+absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command, std::string_view current_database) {
+  switch (command.statement.kind) {
+    case Kind::kDescribe:
+    case Kind::kShowColumns:
+      return ShowLogicalColumns(shop, command, current_database);
+    case Kind::kShowPartitions:
+      return ShowLogicalPartitions(shop, command);
+    case Kind::kShowPhysicalPartitions:
+      return ShowPhysicalPartitions(shop, command);
+    case Kind::kDropPartitions:
+      return DropPartitions(shop, command, current_database);
+    case Kind::kSetPolicy:
+      return SetPolicy(shop, command);
+    case Kind::kUnsetPolicy:
+      return UnsetPolicy(shop, command);
+    case Kind::kApplyPolicy:
+      return ApplyPolicy(shop, command.table, command.statement.dry_run, [] { return true; });
+    case Kind::kVerify:
+      return VerifyPartitions(shop, command.table);
+    case Kind::kMerge:
+    case Kind::kArchive:
+    case Kind::kSplit:
+    case Kind::kRestore:
+      return MoveMonths(shop, command);
+    default:
+      return absl::InternalError("this is not one of seam's statements");
+  }
+}
+
+}  // namespace
+
+absl::Status Workbench::WithWorkshop(const Login& login, Observer& observer,
+                                     absl::FunctionRef<absl::Status(const Workshop&)> work) const {
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Engine> session, OpenEngineSession(engine, login));
+  const Dialect* spoken = dialect;
+  if (spoken == nullptr) {
+    ABSL_ASSIGN_OR_RETURN(const std::string product, session->ProductName());
+    ABSL_ASSIGN_OR_RETURN(spoken, DialectOfProduct(product));
+  }
+  SqlWarehouse warehouse(std::move(session), *spoken, [&observer] { return observer.IsCancelled(); });
+  const std::unique_ptr<Storages> storages = OpenStorages(storage, warehouse, login.EffectiveUser());
+  return work({site, warehouse, *storages, observer, login.EffectiveUser()});
+}
+
+absl::StatusOr<ResultSet> Workbench::Run(const Command& command, std::string_view current_database, const Login& login,
+                                         Observer& observer) const {
+  if (command.statement.kind == Kind::kShowPolicies) return ShowPolicies(site);
+  if (command.statement.kind == Kind::kShowJobs) return ShowJobs(site);
+  ResultSet result;
+  const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& shop) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(result, Dispatch(shop, command, current_database));
+    return absl::OkStatus();
+  });
+  if (status.ok()) return result;
+  return absl::Status(status.code(), absl::StrCat(command.table, ": ", status.message()));
+}
+
+absl::StatusOr<const Dialect*> DialectOfProduct(std::string_view product) {
+  if (const Dialect* dialect = FindDialect(product)) return dialect;
+  return absl::FailedPreconditionError(
+      absl::StrCat("the engine calls itself '", product, "'; start seam with --dialect spark, hive or impala"));
+}
+
+}  // namespace seam

@@ -1,0 +1,210 @@
+#include "lifecycle/drop/drop_command.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lifecycle/drop/drop_job.h"
+#include "lifecycle/drop/location_guard.h"
+#include "lifecycle/drop/matching.h"
+#include "lifecycle/jobs/detach.h"
+#include "lifecycle/months/inventory.h"
+
+namespace seam {
+namespace {
+
+using Matchers = std::vector<PartitionMatcher>;
+
+// The same for the same statement, however it is spelled.
+std::string SubjectOf(const Statement& statement, const Matchers& matchers) {
+  const auto add = [](std::string* out, const PartitionMatcher& matcher) {
+    absl::StrAppend(out, "(", matcher.text(), ")");
+  };
+  return absl::StrCat(absl::StrJoin(matchers, ", ", add), statement.with_data ? " WITH DATA" : "",
+                      statement.purge ? " PURGE" : "");
+}
+
+// Finishes the table's interrupted drops, and gathers what earlier tries of this very statement have dropped.
+absl::StatusOr<DropPlan> EarlierProgress(const Workshop& shop, const TableName& table, const std::string& subject) {
+  DropPlan earlier;
+  const auto is_unfinished = [&table](const Job& job) {
+    return job.table == table && job.kind == Job::Kind::kDrop &&
+           (job.state == Job::State::kOpen || job.step == "stopped");
+  };
+  for (const Job& job : shop.site.journal.Jobs(is_unfinished)) {
+    ABSL_ASSIGN_OR_RETURN(DropPlan plan, LoadDropPlan(shop.site.journal, job));
+    if (job.state == Job::State::kOpen) {
+      const absl::Status resumed = ResumeDrop(shop, job, plan);
+      if (job.subject == subject || job.step == "drop") ABSL_RETURN_IF_ERROR(resumed);
+    }
+    if (job.subject != subject) continue;
+    earlier.partitions.merge(plan.partitions);
+    earlier.outcomes.merge(plan.outcomes);
+  }
+  return earlier;
+}
+
+absl::Status ForgetEarlierTries(const Workshop& shop, const TableName& table, const std::string& subject) {
+  const auto is_earlier = [&](const Job& job) {
+    return job.table == table && job.step == "stopped" && job.subject == subject;
+  };
+  for (Job& job : shop.site.journal.Jobs(is_earlier)) ABSL_RETURN_IF_ERROR(shop.Advance(job, "done"));
+  return absl::OkStatus();
+}
+
+// Specs mean logical partitions. Those that seam keeps in a merged month cannot be dropped one by one.
+absl::Status KeepToUnmerged(const Workshop& shop, const Layout& layout, const Matchers& matchers,
+                            Locations& candidates) {
+  std::erase_if(candidates,
+                [&](const auto& entry) { return layout.reserves_values && layout.time.GenerationOf(entry.first); });
+  ABSL_ASSIGN_OR_RETURN(std::set<Partition> merged, MergedPartitions(shop.site.catalog, layout));
+  for (const auto& [partition, location] : candidates) {
+    if (layout.hidden_hours.contains(layout.time.OriginalOf(partition))) merged.insert(partition);
+  }
+  for (const Partition& partition : merged) {
+    if (std::ranges::none_of(matchers, [&](const auto& matcher) { return matcher.Matches(partition); })) continue;
+    const std::optional<Generation> whole = layout.time.GenerationOf(partition);
+    const Month month = whole ? whole->month : Month(layout.time.HourOf(partition).value_or(Hour()));
+    return absl::UnimplementedError(absl::StrCat("cannot drop ", PartitionName(layout.partition_columns, partition),
+                                                 ": it lies in a merged month. Run ALTER TABLE ", layout.name,
+                                                 " SPLIT PARTITIONS FOR '", MonthName(month),
+                                                 "' first, or set drop_after"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Locations> Choose(const Matchers& matchers, const Locations& candidates, const DropPlan& earlier,
+                                 bool if_exists) {
+  Locations chosen;
+  for (const PartitionMatcher& matcher : matchers) {
+    const auto matches = [&matcher](const auto& entry) { return matcher.Matches(entry.first); };
+    if (!if_exists && std::ranges::none_of(candidates, matches) && std::ranges::none_of(earlier.outcomes, matches)) {
+      return absl::NotFoundError(absl::StrCat("no partition matches (", matcher.text(),
+                                              "), so nothing was dropped. Use IF EXISTS to allow that"));
+    }
+    std::ranges::copy_if(candidates, std::inserter(chosen, chosen.end()), matches);
+  }
+  return chosen;
+}
+
+absl::Status CheckDeletable(const Workshop& shop, const TableInfo& table, const Locations& all,
+                            const Locations& going) {
+  ABSL_ASSIGN_OR_RETURN(LocationGuard guard, LocationGuard::ForTable(shop, table, all, going));
+  ABSL_RETURN_IF_ERROR(guard.AddOtherTables(going));
+  for (const auto& [partition, location] : going) {
+    if (const std::optional<std::string> objection = guard.Objection(location)) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("cannot drop ", PartitionName(table.partition_columns, partition), " WITH DATA: ", *objection,
+                       ". Drop both, or drop it without WITH DATA"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The engine deletes its own files fastest, but into its own user's trash, and through a link if there is one.
+absl::StatusOr<bool> ShouldEngineDelete(const Workshop& shop, const TableInfo& table, const DropPlan& plan) {
+  if (!plan.with_data || !table.engine_surely_deletes) return false;
+  for (const auto& [partition, location] : plan.partitions) {
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(location, Location(table.location)));
+    if (storage == nullptr) continue;
+    ABSL_ASSIGN_OR_RETURN(const bool has_trash, plan.purge ? false : storage->HasTrash());
+    const bool is_link = storage->Resolve(location).Parent() != storage->Resolve(location.Parent());
+    if (has_trash || is_link) return false;
+  }
+  return true;
+}
+
+// Files and bytes are NULL where seam does not reach the storage.
+absl::StatusOr<ResultSet::Row> RowOf(const Workshop& shop, const TableInfo& table, const Partition& partition,
+                                     const Location& location) {
+  ResultSet::Row row = {PartitionName(table.partition_columns, partition), location.ToString(), {}, {}, {}};
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(location, Location(table.location)));
+  if (storage == nullptr) return row;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> files, ListFiles(*storage, location));
+  const Volume volume = VolumeOf(files);
+  row[2] = absl::StrCat(volume.files);
+  row[3] = absl::StrCat(volume.bytes);
+  return row;
+}
+
+absl::StatusOr<ResultSet> DropChosen(const Workshop& shop, const Statement& statement, const TableInfo& table,
+                                     const std::string& subject, DropPlan plan, DropPlan earlier) {
+  std::map<Partition, ResultSet::Row> rows;
+  for (const auto& [partition, outcome] : earlier.outcomes) {
+    rows[partition] = {
+        PartitionName(table.partition_columns, partition), earlier.partitions[partition].ToString(), {}, {}, outcome};
+  }
+  for (const auto& [partition, location] : plan.partitions) {
+    ABSL_ASSIGN_OR_RETURN(rows[partition], RowOf(shop, table, partition, location));
+    rows[partition].back() =
+        plan.with_data ? "would be dropped, and its files deleted" : "would be dropped; files kept";
+  }
+  if (!statement.dry_run && !plan.partitions.empty()) {
+    ABSL_ASSIGN_OR_RETURN(plan.engine_deletes, ShouldEngineDelete(shop, table, plan));
+    Job job = shop.site.journal.NewJob(table.name, Job::Kind::kDrop, subject, shop.user, shop.observer.Now());
+    ABSL_RETURN_IF_ERROR(StartDrop(shop, job, table, plan));
+    for (const auto& [partition, outcome] : plan.outcomes) rows[partition].back() = outcome;
+  }
+  if (!statement.dry_run) ABSL_RETURN_IF_ERROR(ForgetEarlierTries(shop, table.name, subject));
+
+  constexpr std::string_view kPurgeAlone = "PURGE deletes nothing without WITH DATA";
+  const bool purge_alone = statement.purge && !plan.with_data;
+  if (purge_alone) shop.observer.Log(std::string(kPurgeAlone));
+  ResultSet result{{{"partition"}, {"location"}, {"files", true}, {"bytes", true}, {"outcome"}}};
+  for (auto& [partition, row] : rows) {
+    if (purge_alone) row.back() = absl::StrCat(row.back().value_or(""), " (", kPurgeAlone, ")");
+    result.rows.push_back(std::move(row));
+  }
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& command,
+                                         std::string_view current_database) {
+  const Statement& statement = command.statement;
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(command.table));
+  if (table.is_view || table.has_own_metadata) {
+    if (!statement.with_data && !statement.dry_run) return shop.warehouse.RunIn(current_database, command.sql);
+    return absl::InvalidArgumentError(table.is_view
+                                          ? "it is a view, and has no files of its own"
+                                          : "its own table format manages its files, so seam leaves them alone");
+  }
+  const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
+  if (const Layout* owner = snapshot->FindOwner(table.name)) {
+    return absl::UnimplementedError(
+        absl::StrCat("it holds the merged months of ", owner->name, ", which only seam may drop"));
+  }
+  if (table.partition_columns.empty()) return absl::InvalidArgumentError("it is not partitioned");
+  Matchers matchers;
+  for (const PartitionFilter& filter : statement.partitions) {
+    ABSL_ASSIGN_OR_RETURN(matchers.emplace_back(), PartitionMatcher::Create(table.partition_columns, filter));
+  }
+  const std::string subject = SubjectOf(statement, matchers);
+  ABSL_ASSIGN_OR_RETURN(DropPlan earlier, statement.dry_run ? DropPlan() : EarlierProgress(shop, table.name, subject));
+
+  // Locating can take a statement for each partition, so the specs are checked on names alone.
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> names, shop.warehouse.ListPartitions(table));
+  Locations candidates;
+  for (const Partition& partition : names) candidates[partition];
+  if (const Layout* layout = snapshot->Find(table.name)) {
+    ABSL_RETURN_IF_ERROR(KeepToUnmerged(shop, *layout, matchers, candidates));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Locations chosen, Choose(matchers, candidates, earlier, statement.if_exists));
+  DropPlan plan{
+      .with_data = statement.with_data || (shop.site.config.engine_decides_drops && table.engine_surely_deletes),
+      .purge = statement.purge};
+  if (!chosen.empty()) {
+    const std::vector<Partition> keys = KeysOf(chosen);
+    ABSL_ASSIGN_OR_RETURN(const Locations located,
+                          shop.warehouse.Locate(table, {keys.begin(), keys.end()}, plan.with_data));
+    std::ranges::copy_if(located, std::inserter(plan.partitions, plan.partitions.end()),
+                         [&chosen](const auto& entry) { return chosen.contains(entry.first); });
+    if (plan.with_data) ABSL_RETURN_IF_ERROR(CheckDeletable(shop, table, located, plan.partitions));
+  }
+  return DropChosen(shop, statement, table, subject, std::move(plan), std::move(earlier));
+}
+
+}  // namespace seam

@@ -1,0 +1,170 @@
+#include "lifecycle/drop/drop_job.h"
+
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "lifecycle/drop/deletion.h"
+#include "lifecycle/jobs/detach.h"
+#include "lifecycle/jobs/plan_json.h"
+#include "lifecycle/months/inventory.h"
+
+namespace seam {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DropPlan, partitions, with_data, purge, engine_deletes, outcomes)
+
+namespace {
+
+std::string Listed(const TableInfo& table, const std::vector<Partition>& partitions) {
+  return NameSome(table.partition_columns, partitions, /*most=*/50);
+}
+
+class DropJob {
+ public:
+  DropJob(const Workshop& shop, Job& job, const TableInfo& table, DropPlan& plan)
+      : shop_(shop), job_(job), table_(table), plan_(plan) {}
+
+  absl::Status Save(std::string_view step) {
+    ABSL_ASSIGN_OR_RETURN(std::string encoded, ToJson(plan_));
+    return shop_.Advance(job_, step, std::move(encoded));
+  }
+
+  // After a crash, `choose` says which partitions are still to be dropped.
+  absl::Status Run(absl::FunctionRef<absl::StatusOr<std::vector<Partition>>()> choose) {
+    absl::Status failure;
+    absl::Status finished = job_.step == "drop" ? DropMetadata(choose, failure) : absl::OkStatus();
+    if (finished.ok()) finished = DealWithFiles();
+    shop_.site.traffic.NoteChange(table_.name);
+    finished.Update(shop_.warehouse.NoteChangedFiles(table_.name));
+    failure.Update(finished);
+
+    std::vector<Partition> remaining = KeysOf(plan_.partitions);
+    std::erase_if(remaining, [this](const Partition& partition) { return plan_.outcomes.contains(partition); });
+    job_.message = failure.ok() ? absl::StrCat("dropped ", plan_.outcomes.size(), " of ", plan_.partitions.size())
+                                : Explain(failure, remaining, finished.ok());
+    // If even the tidying up failed, the job stays open for another try.
+    if (finished.ok()) job_.state = remaining.empty() ? Job::State::kDone : Job::State::kFailed;
+    if (finished.ok() && absl::IsCancelled(failure)) job_.state = Job::State::kCancelled;
+    const bool partial = !remaining.empty() && !plan_.outcomes.empty();
+    const std::string ended = partial ? "stopped" : "done";
+    ABSL_RETURN_IF_ERROR(Save(finished.ok() ? ended : job_.step));
+    return failure.ok() ? failure : absl::Status(failure.code(), job_.message);
+  }
+
+  // Those of the plan that the metastore still has.
+  absl::StatusOr<std::vector<Partition>> Present() const {
+    ABSL_ASSIGN_OR_RETURN(std::vector<Partition> present, shop_.warehouse.ListPartitions(table_));
+    std::erase_if(present, [this](const Partition& partition) { return !plan_.partitions.contains(partition); });
+    return present;
+  }
+
+ private:
+  // The drop's own failure goes to `failure`; the result is that of tidying up after it.
+  absl::Status DropMetadata(absl::FunctionRef<absl::StatusOr<std::vector<Partition>>()> choose, absl::Status& failure) {
+    // A parked partition reads as empty, and what is inserted into it is deleted with it.
+    const bool parks = table_.owns_files && !plan_.engine_deletes;
+    if (parks) shop_.site.traffic.Hold(table_.name);
+    const absl::Cleanup release = [&] {
+      if (parks) shop_.site.traffic.Release(table_.name);
+    };
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> chosen, choose());
+    if (parks) {
+      const auto is_writing = [](const Pin& pin) {
+        return !pin.finished && (pin.words().MayMention("insert") || pin.words().MayMention("load"));
+      };
+      failure = shop_.AwaitStatements(table_.name, absl::InfiniteDuration(), is_writing).status();
+    }
+    if (failure.ok()) {
+      failure =
+          parks ? DetachPartitions(shop_, job_, table_, chosen, /*cancellable=*/true)
+                : DropWithProgress(shop_, table_, chosen, plan_.purge && plan_.engine_deletes, /*cancellable=*/true);
+    }
+
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> present, Present());
+    Locations staying;
+    for (const Partition& partition : present) staying[partition] = plan_.partitions.at(partition);
+    if (parks && !staying.empty()) ABSL_RETURN_IF_ERROR(Unpark(shop_, job_, table_, staying));
+    for (const auto& [partition, location] : plan_.partitions) {
+      if (!staying.contains(partition)) plan_.outcomes[partition] = "dropped; files kept";
+    }
+    return Save("delete");
+  }
+
+  absl::Status DealWithFiles() {
+    Locations gone;
+    for (const auto& [partition, outcome] : plan_.outcomes) gone[partition] = plan_.partitions.at(partition);
+    ABSL_ASSIGN_OR_RETURN(Locations leftovers, shop_.site.leftovers.Of(table_.name));
+    for (const auto& [partition, location] : gone) {
+      leftovers.erase(partition);
+      // A new partition takes the default location, so only files there can come back.
+      const bool at_default =
+          location == Location(table_.location) / PartitionName(table_.partition_columns, partition);
+      if (!plan_.with_data && at_default) leftovers[partition] = location;
+    }
+    ABSL_RETURN_IF_ERROR(shop_.site.leftovers.Replace(table_.name, std::move(leftovers)));
+    if (!plan_.with_data || gone.empty()) return absl::OkStatus();
+    return DeleteDirectories(shop_, job_, table_, gone, plan_.purge, plan_.engine_deletes, plan_.outcomes);
+  }
+
+  std::string Explain(const absl::Status& failure, const std::vector<Partition>& remaining, bool tidy) const {
+    if (job_.step == "drop") {
+      return absl::StrCat(failure.message(), ". It is not known which of ", Listed(table_, remaining),
+                          " were dropped. seam will finish or undo the drop, as will the same statement");
+    }
+    return absl::StrCat(failure.message(), ". Dropped: ", Listed(table_, KeysOf(plan_.outcomes)),
+                        tidy ? "" : " (some of their files remain)", ". Remaining: ", Listed(table_, remaining),
+                        ". Run the same statement again to finish");
+  }
+
+  const Workshop& shop_;
+  Job& job_;
+  const TableInfo& table_;
+  DropPlan& plan_;
+};
+
+// WITH DATA named the files that were there then, not those that a writer has added while seam was down.
+absl::StatusOr<bool> WasWrittenSince(const Workshop& shop, const TableInfo& table, const Location& location,
+                                     absl::Time time) {
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(location, Location(table.location)));
+  if (storage == nullptr) return false;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> files, ListFiles(*storage, location));
+  return std::ranges::any_of(files,
+                             [time](const FileStatus& file) { return absl::FromUnixMicros(file.modified_us) > time; });
+}
+
+}  // namespace
+
+absl::Status StartDrop(const Workshop& shop, Job& job, const TableInfo& table, DropPlan& plan) {
+  DropJob drop(shop, job, table, plan);
+  ABSL_RETURN_IF_ERROR(drop.Save("drop"));
+  return drop.Run([&plan] { return KeysOf(plan.partitions); });
+}
+
+absl::Status ResumeDrop(const Workshop& shop, Job job, DropPlan& plan) {
+  const absl::StatusOr<TableInfo> table = shop.warehouse.Describe(job.table);
+  if (absl::IsNotFound(table.status())) {
+    job.state = Job::State::kFailed;
+    job.message = "the table is gone";
+    return shop.Advance(job, "done");
+  }
+  ABSL_RETURN_IF_ERROR(table.status());
+  DropJob drop(shop, job, *table, plan);
+  return drop.Run([&]() -> absl::StatusOr<std::vector<Partition>> {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> present, drop.Present());
+    std::vector<Partition> chosen;
+    if (present.size() == plan.partitions.size()) return chosen;
+    for (const Partition& partition : present) {
+      ABSL_ASSIGN_OR_RETURN(const bool written,
+                            WasWrittenSince(shop, *table, plan.partitions.at(partition), job.started));
+      if (!written) chosen.push_back(partition);
+    }
+    return chosen;
+  });
+}
+
+absl::StatusOr<DropPlan> LoadDropPlan(const Journal& journal, const Job& job) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, journal.PlanOf(job));
+  return FromJson<DropPlan>(text);
+}
+
+}  // namespace seam

@@ -1,0 +1,41 @@
+// What must survive when some directories are deleted or emptied.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+class LocationGuard {
+ public:
+  // Protects the table's root, and the partitions of `all` that are not in `going`.
+  static absl::StatusOr<LocationGuard> ForTable(const Workshop& shop, const TableInfo& table, const Locations& all,
+                                                const Locations& going);
+  // Also protects the roots of other tables, and the partitions of those that share a folder with `going`.
+  absl::Status AddOtherTables(const Locations& going);
+
+  // Why `location` must be left alone, if it must: "its location also holds dt=2019040101".
+  std::optional<std::string> Objection(const Location& location) const;
+
+ private:
+  LocationGuard(const Workshop& shop, const TableInfo& table) : shop_(shop), table_(table), root_(table.location) {}
+
+  void Protect(const Location& location, const std::string& name, bool is_partition);
+
+  struct Protected {
+    std::string name;
+    bool is_partition = false;
+  };
+
+  const Workshop& shop_;
+  const TableInfo& table_;
+  Location root_;
+  Storage* local_ = nullptr;  // Set if seam sees the engine's disk, where links can give a place several names.
+  std::map<std::string, Protected> protected_;
+};
+
+}  // namespace seam

@@ -1,0 +1,39 @@
+// Reads what engines print about tables. Their layouts differ in detail, and each function takes them all.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "catalog/policy.h"
+#include "catalog/table.h"
+#include "lifecycle/engine/warehouse.h"
+#include "wire/result_set.h"
+
+namespace seam {
+
+// Without the padding that Hive adds. Empty for NULL and for a column that the row lacks.
+std::string Cell(const ResultSet::Row& row, size_t column);
+
+// The result of DESCRIBE FORMATTED.
+struct Description {
+  std::vector<Column> data_columns;
+  std::vector<Column> partition_columns;
+  Settings details;  // "location", "table type", and Hive's table parameters. Keys are lower-cased.
+
+  explicit Description(const ResultSet& result);
+  std::string Detail(std::initializer_list<std::string_view> keys) const;
+  TableInfo AsTable(const TableName& name) const;
+  std::string ViewText() const { return Detail({"view text", "expanded query", "view expanded text"}); }
+};
+
+// The locations that the plan of a scan over all of `partitions` shows for certain. It may show none.
+Locations LocationsInPlan(const ResultSet& plan, const TableInfo& table, const std::vector<Partition>& partitions);
+
+// Impala's SHOW PARTITIONS, with a column for each key.
+Locations LocationsInPartitionTable(const ResultSet& result, const TableInfo& table);
+
+}  // namespace seam

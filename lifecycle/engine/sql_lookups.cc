@@ -1,0 +1,222 @@
+#include <algorithm>
+#include <deque>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "absl/strings/substitute.h"
+#include "catalog/words.h"
+#include "grammar/parser.h"
+#include "lifecycle/engine/sql_warehouse.h"
+#include "rewriter/analyzer.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+// Planning a scan costs about as much as describing this many partitions, and one more for so many in the table.
+constexpr size_t kFewPartitions = 2;
+constexpr size_t kPlannedPerDescribed = 100;
+
+// Whether a failure ends a search, as opposed to one object that the user may not see or that has just been dropped.
+bool IsFatal(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsCancelled(status); }
+
+// The tables that a view's text reads. Where it does not parse, every word counts as a table in any database.
+std::vector<TableName> ReadsOf(const Description& view, const std::string& own_database, const Dialect& dialect) {
+  const std::string text = view.ViewText();
+  const std::string stored = view.Detail({"view catalog and namespace"});
+  const std::string database =
+      stored.empty() ? own_database : absl::StrReplaceAll(stored.substr(stored.find('.') + 1), {{"`", ""}});
+  std::vector<TableName> reads;
+  const absl::StatusOr<Statement> statement = Parse(text, dialect.lexical);
+  if (statement.ok() && statement->query && !WordSet(text).MayMention("identifier")) {
+    const Analysis analysis = Analyze(*statement->query, dialect, [](const Name&) { return nullptr; });
+    for (const TableRead& read : analysis.reads) {
+      const std::vector<std::string>& parts = read.ref->name.parts;
+      reads.push_back({parts.size() > 1 ? parts[parts.size() - 2] : database, parts.back()});
+    }
+    return reads;
+  }
+  AnyWord(text, [&reads](std::string_view word) {
+    reads.push_back({"", std::string(word)});
+    return false;
+  });
+  return reads;
+}
+
+}  // namespace
+
+absl::StatusOr<Description> SqlWarehouse::DescribeFormatted(const TableName& table, std::string_view partition_spec) {
+  const std::string partition = partition_spec.empty() ? "" : absl::StrCat(" PARTITION (", partition_spec, ")");
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result,
+                        engine_->Execute(absl::StrCat("DESCRIBE FORMATTED ", QuoteName(table), partition), nullptr));
+  return Description(result);
+}
+
+absl::StatusOr<TableInfo> SqlWarehouse::Describe(const TableName& table) {
+  ABSL_RETURN_IF_ERROR(Configure());
+  const absl::StatusOr<Description> description = DescribeFormatted(table);
+  if (absl::IsNotFound(description.status())) return absl::NotFoundError(absl::StrCat("there is no table ", table));
+  ABSL_RETURN_IF_ERROR(description.status());
+  return description->AsTable(table);
+}
+
+absl::StatusOr<Settings> SqlWarehouse::Properties(const TableName& table) {
+  if (dialect_.show_properties.empty()) {
+    ABSL_ASSIGN_OR_RETURN(Description description, DescribeFormatted(table));
+    return std::move(description.details);
+  }
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query(absl::Substitute(dialect_.show_properties, QuoteName(table))));
+  Settings properties;
+  for (const ResultSet::Row& row : result.rows) properties[Cell(row, 0)] = Cell(row, 1);
+  return properties;
+}
+
+absl::StatusOr<std::vector<Partition>> SqlWarehouse::ListPartitions(const TableInfo& table) {
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW PARTITIONS " + QuoteName(table.name)));
+  std::vector<Partition> partitions;
+  if (dialect_.lists_partitions_as_table) {
+    for (const auto& [partition, location] : LocationsInPartitionTable(result, table)) partitions.push_back(partition);
+    return partitions;
+  }
+  for (const ResultSet::Row& row : result.rows) {
+    ABSL_ASSIGN_OR_RETURN(partitions.emplace_back(),
+                          ParsePartitionName(table.partition_columns, row.front().value_or("")));
+  }
+  return partitions;
+}
+
+absl::StatusOr<Locations> SqlWarehouse::Locate(const TableInfo& table, const std::set<Partition>& current, bool all) {
+  const auto is_unwanted = [&](const auto& entry) { return !all && !current.contains(entry.first); };
+  if (dialect_.lists_partitions_as_table) {
+    ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW PARTITIONS " + QuoteName(table.name)));
+    Locations locations = LocationsInPartitionTable(result, table);
+    std::erase_if(locations, is_unwanted);
+    return locations;
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, ListPartitions(table));
+  Locations locations;
+  if ((all ? partitions.size() : current.size()) > kFewPartitions + partitions.size() / kPlannedPerDescribed) {
+    const absl::StatusOr<ResultSet> plan = Query(absl::Substitute(dialect_.explain_locations, QuoteName(table.name),
+                                                                  QuoteName(table.partition_columns.front().name)));
+    if (IsFatal(plan.status())) return plan.status();
+    if (plan.ok()) locations = LocationsInPlan(*plan, table, partitions);
+    std::erase_if(locations, is_unwanted);
+  }
+  Locations& described = described_[table.name];
+  for (const Partition& partition : partitions) {
+    if (locations.contains(partition) || (!all && !current.contains(partition))) continue;
+    if (current.contains(partition) || !described.contains(partition)) {
+      const auto description = DescribeFormatted(table.name, PartitionSpec(table.partition_columns, partition));
+      if (absl::IsNotFound(description.status())) continue;  // Dropped meanwhile.
+      ABSL_RETURN_IF_ERROR(description.status());
+      if (description->Detail({"location"}).empty()) {
+        return absl::InternalError(
+            absl::StrCat("the engine names no location for ", PartitionName(table.partition_columns, partition)));
+      }
+      described[partition] = Location(description->Detail({"location"}));
+    }
+    locations[partition] = described[partition];
+  }
+  return locations;
+}
+
+absl::StatusOr<std::vector<std::string>> SqlWarehouse::Databases() {
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW DATABASES"));
+  std::vector<std::string> databases;
+  databases.reserve(result.rows.size());
+  for (const ResultSet::Row& row : result.rows) databases.push_back(absl::StrReplaceAll(Cell(row, 0), {{"`", ""}}));
+  return databases;
+}
+
+absl::StatusOr<std::vector<TableName>> SqlWarehouse::ShowNames(std::string_view statement,
+                                                               const std::string& database) {
+  const absl::StatusOr<ResultSet> result =
+      engine_->Execute(absl::Substitute(statement, QuoteName(database)), cancelled_);
+  if (IsFatal(result.status())) return result.status();
+  std::vector<TableName> names;
+  if (!result.ok()) return names;
+  // Spark puts the database first.
+  for (const ResultSet::Row& row : result->rows) names.push_back({database, Cell(row, row.size() > 2 ? 1 : 0)});
+  return names;
+}
+
+absl::StatusOr<std::map<TableName, Location>> SqlWarehouse::TableLocations(std::string_view database) {
+  std::vector<std::string> databases = {std::string(database)};
+  if (const auto known = roots_.find(databases.front()); known != roots_.end()) return known->second;
+  if (database.empty()) {
+    ABSL_ASSIGN_OR_RETURN(databases, Databases());
+  }
+  std::map<TableName, Location> locations;
+  for (const std::string& each : databases) {
+    const absl::StatusOr<ResultSet> all_at_once =
+        dialect_.show_tables_extended.empty() ? absl::UnimplementedError("")
+                                              : Query(absl::Substitute(dialect_.show_tables_extended, QuoteName(each)));
+    if (all_at_once.ok()) {
+      for (const ResultSet::Row& row : all_at_once->rows) {
+        for (std::string_view line : absl::StrSplit(Cell(row, 3), '\n')) {
+          if (absl::ConsumePrefix(&line, "Location: ")) locations[{each, Cell(row, 1)}] = Location(line);
+        }
+      }
+      continue;
+    }
+    ABSL_ASSIGN_OR_RETURN(const std::vector<TableName> tables, ShowNames("SHOW TABLES IN $0", each));
+    for (const TableName& name : tables) {
+      const absl::StatusOr<TableInfo> table = Describe(name);
+      if (IsFatal(table.status())) return table.status();
+      if (table.ok() && !table->location.empty()) locations[name] = Location(table->location);
+    }
+  }
+  return roots_[std::string(database)] = std::move(locations);
+}
+
+absl::Status SqlWarehouse::LoadViews() {
+  std::multimap<TableName, TableName> readers;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> databases, Databases());
+  for (const std::string& database : databases) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<TableName> views, ShowNames(dialect_.show_views, database));
+    for (const TableName& view : views) {
+      const absl::StatusOr<Description> description = DescribeFormatted(view);
+      if (IsFatal(description.status())) return description.status();
+      if (!description.ok()) continue;
+      for (const TableName& read : ReadsOf(*description, database, dialect_)) readers.emplace(read, view);
+    }
+  }
+  readers_ = std::move(readers);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::set<TableName>> SqlWarehouse::ViewsOver(const TableName& table, const TableName& except) {
+  if (!readers_) ABSL_RETURN_IF_ERROR(LoadViews());
+  std::set<TableName> views;
+  for (std::deque<TableName> open = {table}; !open.empty() && readers_; open.pop_front()) {
+    for (const TableName& key : {open.front(), TableName{"", open.front().table}}) {
+      for (auto [entry, end] = readers_->equal_range(key); entry != end; ++entry) {
+        if (entry->second != except && views.insert(entry->second).second) open.push_back(entry->second);
+      }
+    }
+  }
+  return views;
+}
+
+absl::StatusOr<bool> SqlWarehouse::SeesText(const Location& directory, std::string_view text) {
+  absl::StatusOr<ResultSet> lines = ResultSet();
+  for (const std::string_view statement : dialect_.read_text_directory) {
+    if (!lines.ok()) break;
+    lines = Query(absl::Substitute(statement, QuoteString(directory.ToString()), QuoteName(directory.ToString()),
+                                   QuoteName(absl::StrCat("seam_", text))));
+  }
+  if (IsFatal(lines.status())) return lines.status();
+  return lines.ok() && std::ranges::any_of(lines->rows, [text](const auto& row) { return Cell(row, 0) == text; });
+}
+
+absl::StatusOr<bool> SqlWarehouse::ReadsLazily() {
+  if (dialect_.lazy_read_setting.empty()) return true;
+  ABSL_ASSIGN_OR_RETURN(const ResultSet setting, Query(absl::StrCat("SET ", dialect_.lazy_read_setting)));
+  return setting.rows.size() != 1 || !absl::EqualsIgnoreCase(Cell(setting.rows.front(), 1), "false");
+}
+
+}  // namespace seam

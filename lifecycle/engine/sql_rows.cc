@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "lifecycle/engine/sql_warehouse.h"
+#include "rewriter/branches.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+// INSERT INTO target PARTITION (`spec`) SELECT `values`, with each file sorted by `keys`.
+struct InsertParts {
+  std::vector<std::string> spec;
+  std::vector<std::string> values;
+  std::vector<std::string> keys;
+};
+
+InsertParts PartsOf(const Layout& layout, const TableInfo& target, const std::optional<Generation>& generation) {
+  InsertParts parts;
+  const std::string original = QuoteName(layout.policy.original_column);
+  for (const Column& column : target.data_columns) {
+    const bool known = FindColumn(layout.data_columns, column.name).has_value();
+    const std::string other = column.Is(layout.policy.original_column) && generation
+                                  ? Cast(OriginalSql(layout.time), "string", column.type)
+                                  : Cast("NULL", "", column.type);
+    parts.values.push_back(known ? QuoteName(column.name) : absl::StrCat(other, " AS ", QuoteName(column.name)));
+  }
+  Partition reserved(layout.partition_columns.size());
+  if (generation)
+    reserved = layout.time.WithOriginal(reserved, absl::StrJoin(layout.time.ReservedValues(*generation), "/"));
+  for (size_t i = 0; i < reserved.size(); ++i) {
+    const Column& column = layout.partition_columns[i];
+    // Hive wants the static partition columns first.
+    if (!reserved[i].empty() && parts.keys.empty()) {
+      parts.spec.push_back(PartitionSpec({column}, {reserved[i]}));
+      continue;
+    }
+    const std::string name = QuoteName(column.name);
+    parts.spec.push_back(name);
+    parts.values.push_back(reserved[i].empty() ? name : absl::StrCat(Literal(column, reserved[i]), " AS ", name));
+    parts.keys.push_back(name);
+  }
+  if (generation) parts.keys.push_back(original);
+  return parts;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> SqlWarehouse::FreshSource(const Layout& layout, const Selection& rows) {
+  ABSL_RETURN_IF_ERROR(Configure());
+  std::vector<std::string> parts;
+  std::set<TableName> tables;
+  if (rows.month) {
+    parts.push_back(MonthRowsSql(layout, dialect_, *rows.month));
+    tables.insert(rows.month->table);
+  }
+  if (!rows.hours.empty()) {
+    parts.push_back(HourRowsSql(layout, rows.hours));
+    tables.insert(layout.name);
+  }
+  for (const TableName& table : tables) {
+    ABSL_RETURN_IF_ERROR(RunOn(dialect_.refresh_session, table));
+    ABSL_RETURN_IF_ERROR(NoteChangedFiles(table));
+  }
+  return absl::StrCat("(", absl::StrJoin(parts, " UNION ALL "), ") selected");
+}
+
+absl::Status SqlWarehouse::Copy(const Layout& layout, const Selection& rows, const TableInfo& target,
+                                const std::optional<Generation>& generation, const WriteShape& shape) {
+  ABSL_ASSIGN_OR_RETURN(const std::string source, FreshSource(layout, rows));
+  if (!shape.codec.empty() && shape.format != FileFormat::kText) {
+    const bool orc = shape.format == FileFormat::kOrc;
+    const std::string codec = absl::AsciiStrToUpper(orc ? OrcCodec(shape.codec) : shape.codec);
+    ABSL_RETURN_IF_ERROR(SetProperties(target.name, {{orc ? "orc.compress" : "parquet.compression", codec}}, {}));
+  }
+  if (!shape.codec.empty() && !dialect_.set_codec.empty()) {
+    const std::string codec = shape.format == FileFormat::kOrc ? OrcCodec(shape.codec) : shape.codec;
+    ABSL_RETURN_IF_ERROR(Run(absl::Substitute(dialect_.set_codec, QuoteName(target.name), QuoteString(codec))));
+  }
+  for (const std::string& setting : dialect_.write_settings(shape)) {
+    if (absl::Status set = Run(setting); absl::IsUnavailable(set)) return set;
+  }
+  const InsertParts parts = PartsOf(layout, target, generation);
+  const std::string shaped = absl::StrCat("(SELECT ", absl::StrJoin(parts.values, ", "), " FROM ", source, ") shaped");
+  const std::string insert = absl::Substitute("INSERT INTO TABLE $0 PARTITION ($1) $2", QuoteName(target.name),
+                                              absl::StrJoin(parts.spec, ", "),
+                                              dialect_.arranged_select(shaped, absl::StrJoin(parts.keys, ", "), shape));
+  return engine_->Execute(insert, cancelled_).status();
+}
+
+absl::StatusOr<Tallies> SqlWarehouse::Count(const Layout& layout, const Selection& rows,
+                                            const std::vector<Column>& columns) {
+  Tallies tallies;
+  if (!rows.month && rows.hours.empty()) return tallies;
+  ABSL_ASSIGN_OR_RETURN(const std::string source, FreshSource(layout, rows));
+  const auto as_text = [](std::string* out, const Column& column) {
+    absl::StrAppend(out, Cast(QuoteName(column.name), column.type, "string"));
+  };
+  const std::string sql =
+      absl::Substitute("SELECT $0, count(*), CAST($1 AS STRING) FROM $2 GROUP BY $3",
+                       absl::StrJoin(layout.partition_columns, ", ", as_text),
+                       columns.empty() ? "''" : dialect_.checksum(columns), source, NameList(layout.partition_columns));
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result, engine_->Execute(sql, cancelled_));
+  const size_t keys = layout.partition_columns.size();
+  for (const ResultSet::Row& row : result.rows) {
+    Partition partition;
+    for (size_t i = 0; i < keys; ++i) partition.push_back(row[i].value_or(std::string(kDefaultPartition)));
+    Tally& tally = tallies[partition];
+    if (!absl::SimpleAtoi(Cell(row, keys), &tally.rows)) return absl::InternalError("the engine's count is no number");
+    tally.checksum = Cell(row, keys + 1);
+  }
+  return tallies;
+}
+
+absl::StatusOr<std::optional<std::string>> SqlWarehouse::FindStrayTime(const Layout& layout, const Selection& rows) {
+  if (rows.hours.empty()) return std::nullopt;
+  ABSL_ASSIGN_OR_RETURN(const std::string source, FreshSource(layout, rows));
+  const Policy& policy = layout.policy;
+  const std::string clock = dialect_.wall_clock(layout.TimeColumn(), policy.timezone);
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result,
+                        engine_->Execute(absl::Substitute("SELECT $0, min($1), max($1) FROM $2 GROUP BY $0",
+                                                          OriginalSql(layout.time), clock, source),
+                                         cancelled_));
+  const int64_t skew = absl::ToInt64Seconds(policy.time_skew.duration);
+  for (const ResultSet::Row& row : result.rows) {
+    const std::optional<Hour> hour = layout.time.ParseOriginal(Cell(row, 0));
+    for (std::string time : {Cell(row, 1).substr(0, 19), Cell(row, 2).substr(0, 19)}) {
+      if (time.empty() || !hour) continue;
+      const std::string shown = time;
+      std::ranges::replace(time, ' ', 'T');
+      absl::CivilSecond second;
+      if (!absl::ParseCivilTime(time, &second) || second + skew < *hour ||
+          second - skew >= *hour + layout.time.hours_per_partition()) {
+        return absl::StrCat(Cell(row, 0), " holds a row of ", shown, " ", policy.timezone);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace seam

@@ -1,0 +1,188 @@
+#include "lifecycle/engine/sql_warehouse.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "rewriter/branches.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+constexpr size_t kSpecsPerStatement = 200;
+constexpr std::string_view kViewMark = "seam.view_of";
+
+std::string Clause(const TableInfo& table, const Partition& partition) {
+  return absl::StrCat("PARTITION (", PartitionSpec(table.partition_columns, partition), ")");
+}
+
+// A dot in `pattern` stands for any one character.
+bool LooksLike(std::string_view name, std::string_view pattern) {
+  for (const char wanted : pattern) {
+    if (name.empty() || (wanted != '.' && wanted != name.front())) return false;
+    name.remove_prefix(1);
+    while (wanted == '.' && !name.empty() && (name.front() & 0xC0) == 0x80) name.remove_prefix(1);
+  }
+  return name.empty();
+}
+
+absl::Status InBatches(const std::vector<std::string>& clauses, size_t size, std::string_view separator,
+                       absl::FunctionRef<absl::Status(const std::string&)> run) {
+  for (size_t begin = 0; begin < clauses.size(); begin += size) {
+    ABSL_RETURN_IF_ERROR(run(absl::StrJoin(absl::MakeSpan(clauses).subspan(begin, size), separator)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+SqlWarehouse::SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled)
+    : engine_(std::move(engine)), dialect_(dialect), cancelled_(std::move(cancelled)) {}
+
+absl::Status SqlWarehouse::RunOn(std::string_view statement, const TableName& table) {
+  return statement.empty() ? absl::OkStatus() : Run(absl::Substitute(statement, QuoteName(table)));
+}
+
+absl::Status SqlWarehouse::Configure() {
+  if (configured_) return absl::OkStatus();
+  for (const std::string_view setting : dialect_.job_settings) {
+    // A site may forbid a setting. What is copied is verified either way.
+    if (absl::Status set = Run(setting); absl::IsUnavailable(set)) return set;
+  }
+  configured_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status SqlWarehouse::SetProperties(const TableName& table, const Settings& set,
+                                         const std::set<std::string>& unset) {
+  const auto quote = [](std::string* out, const std::string& text) { *out += QuoteString(text); };
+  if (!set.empty()) {
+    ABSL_RETURN_IF_ERROR(Run(absl::Substitute("ALTER TABLE $0 SET TBLPROPERTIES ($1)", QuoteName(table),
+                                              absl::StrJoin(set, ", ", absl::PairFormatter(quote, " = ", quote)))));
+  }
+  if (unset.empty()) return absl::OkStatus();
+  return Run(absl::Substitute("ALTER TABLE $0 UNSET TBLPROPERTIES IF EXISTS ($1)", QuoteName(table),
+                              absl::StrJoin(unset, ", ", quote)));
+}
+
+absl::Status SqlWarehouse::CreateLike(const TableName& table, const TableName& like,
+                                      const std::optional<Location>& at) {
+  return Run(absl::Substitute(at ? dialect_.create_external_like : dialect_.create_like, QuoteName(table),
+                              QuoteName(like), QuoteString(at.value_or(Location()).ToString())));
+}
+
+absl::Status SqlWarehouse::CreateScratch(const TableName& table, size_t levels) {
+  std::vector<std::string> columns;
+  for (size_t i = 0; i < levels; ++i) columns.push_back(absl::StrCat("level", i, " STRING"));
+  return Run(absl::Substitute(dialect_.create_scratch, QuoteName(table), absl::StrJoin(columns, ", ")));
+}
+
+absl::Status SqlWarehouse::DropTable(const TableName& table) {
+  described_.erase(table);
+  return RunOn("DROP TABLE IF EXISTS $0", table);
+}
+
+absl::Status SqlWarehouse::AddColumns(const TableName& table, const std::vector<Column>& columns) {
+  const auto define = [](std::string* out, const Column& column) {
+    absl::StrAppend(out, QuoteName(column.name), " ", column.type);
+  };
+  return Run(
+      absl::Substitute("ALTER TABLE $0 ADD COLUMNS ($1)", QuoteName(table), absl::StrJoin(columns, ", ", define)));
+}
+
+absl::StatusOr<bool> SqlWarehouse::HasOwnView(const Layout& layout) {
+  const absl::StatusOr<Settings> properties = Properties(layout.AllView());
+  if (absl::IsNotFound(properties.status())) return false;
+  ABSL_RETURN_IF_ERROR(properties.status());
+  if (properties->contains(std::string(kViewMark))) return true;
+  return absl::AlreadyExistsError(absl::StrCat(layout.AllView(), " exists and is not seam's"));
+}
+
+absl::Status SqlWarehouse::PublishView(const Layout& layout) {
+  ABSL_ASSIGN_OR_RETURN(const bool exists, HasOwnView(layout));
+  // ALTER keeps the view's grants, and leaves no moment without it.
+  return Run(absl::Substitute(exists ? "ALTER VIEW $0 AS $1" : "CREATE VIEW $0 TBLPROPERTIES ($2 = $3) AS $1",
+                              QuoteName(layout.AllView()), AllViewSql(layout, dialect_), QuoteString(kViewMark),
+                              QuoteString(layout.name.ToString())));
+}
+
+absl::Status SqlWarehouse::DropView(const Layout& layout) {
+  const absl::StatusOr<bool> exists = HasOwnView(layout);
+  if (absl::IsAlreadyExists(exists.status())) return absl::OkStatus();
+  return exists.value_or(false) ? RunOn("DROP VIEW $0", layout.AllView()) : exists.status();
+}
+
+absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations& partitions) {
+  std::vector<std::string> clauses;
+  for (const auto& [partition, location] : partitions) {
+    described_[table.name].erase(partition);
+    clauses.push_back(absl::StrCat(Clause(table, partition), " LOCATION ", QuoteString(location.ToString())));
+  }
+  return InBatches(clauses, kSpecsPerStatement, " ", [&](const std::string& batch) {
+    return Run(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch));
+  });
+}
+
+absl::Status SqlWarehouse::CheckNoLookAlikes(const TableInfo& table, const std::vector<Partition>& partitions) {
+  std::vector<std::string> patterns;
+  for (const Partition& partition : partitions) {
+    std::string name = PartitionName(table.partition_columns, partition);
+    if (dialect_.drops_by_pattern && name.find('.') != std::string::npos) patterns.push_back(std::move(name));
+  }
+  if (patterns.empty()) return absl::OkStatus();
+  const std::set<Partition> going(partitions.begin(), partitions.end());
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> all, ListPartitions(table));
+  for (const Partition& other : all) {
+    if (going.contains(other)) continue;
+    const std::string name = PartitionName(table.partition_columns, other);
+    for (const std::string& pattern : patterns) {
+      if (!LooksLike(name, pattern)) continue;
+      return absl::FailedPreconditionError(absl::StrCat("the engine reads ", pattern, " as a pattern, and would drop ",
+                                                        name, " with it. Drop both, or rename one of them first"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SqlWarehouse::DropPartitions(const TableInfo& table, const std::vector<Partition>& partitions, bool purge,
+                                          absl::FunctionRef<absl::Status(size_t)> progress) {
+  ABSL_RETURN_IF_ERROR(CheckNoLookAlikes(table, partitions));
+  std::vector<std::string> clauses;
+  for (const Partition& partition : partitions) {
+    described_[table.name].erase(partition);
+    clauses.push_back(Clause(table, partition));
+  }
+  const size_t size = dialect_.drops_several_specs ? kSpecsPerStatement : 1;
+  size_t dropped = 0;
+  return InBatches(clauses, size, ", ", [&](const std::string& batch) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(
+        Run(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " DROP IF EXISTS ", batch, purge ? " PURGE" : "")));
+    dropped = std::min(dropped + size, clauses.size());
+    return progress(dropped);
+  });
+}
+
+absl::Status SqlWarehouse::SetLocation(const TableInfo& table, const Partition& partition, const Location& location) {
+  described_[table.name].erase(partition);
+  return Run(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteName(table.name), Clause(table, partition),
+                              QuoteString(location.ToString())));
+}
+
+absl::Status SqlWarehouse::CheckMayDrop(const Layout& layout) {
+  const Column& column = layout.time.marker_column();
+  return Run(
+      absl::Substitute("ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteName(layout.name),
+                       PartitionSpec({column}, {column.IsInteger() ? "-31987" : "seam-checks-the-right-to-drop"})));
+}
+
+absl::Status SqlWarehouse::NoteChangedFiles(const TableName& table) { return RunOn(dialect_.refresh_engine, table); }
+
+absl::StatusOr<ResultSet> SqlWarehouse::RunIn(std::string_view database, std::string_view sql) {
+  ABSL_RETURN_IF_ERROR(Run("USE " + QuoteName(database)));
+  return Query(sql);
+}
+
+}  // namespace seam

@@ -1,0 +1,84 @@
+// A Warehouse that speaks SQL to a real engine.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "lifecycle/engine/descriptions.h"
+#include "lifecycle/engine/warehouse.h"
+#include "rewriter/dialect.h"
+#include "wire/engine.h"
+
+namespace seam {
+
+class SqlWarehouse : public Warehouse {
+ public:
+  // `cancelled` is asked during the statements that read rows. Those that change metadata are short, and always finish.
+  SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled);
+
+  // sql_lookups.cc
+  absl::StatusOr<TableInfo> Describe(const TableName& table) override;
+  absl::StatusOr<Settings> Properties(const TableName& table) override;
+  absl::StatusOr<std::vector<Partition>> ListPartitions(const TableInfo& table) override;
+  absl::StatusOr<Locations> Locate(const TableInfo& table, const std::set<Partition>& current, bool all) override;
+  absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view database) override;
+  absl::StatusOr<std::set<TableName>> ViewsOver(const TableName& table, const TableName& except) override;
+  absl::StatusOr<bool> SeesText(const Location& directory, std::string_view text) override;
+  absl::StatusOr<bool> ReadsLazily() override;
+
+  // sql_warehouse.cc
+  absl::Status SetProperties(const TableName& table, const Settings& set, const std::set<std::string>& unset) override;
+  absl::Status CreateLike(const TableName& table, const TableName& like, const std::optional<Location>& at) override;
+  absl::Status CreateScratch(const TableName& table, size_t levels) override;
+  absl::Status DropTable(const TableName& table) override;
+  absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) override;
+  absl::Status PublishView(const Layout& layout) override;
+  absl::Status DropView(const Layout& layout) override;
+  absl::Status AddPartitions(const TableInfo& table, const Locations& partitions) override;
+  absl::Status DropPartitions(const TableInfo& table, const std::vector<Partition>& partitions, bool purge,
+                              absl::FunctionRef<absl::Status(size_t)> progress) override;
+  absl::Status SetLocation(const TableInfo& table, const Partition& partition, const Location& location) override;
+  absl::Status CheckMayDrop(const Layout& layout) override;
+  absl::Status NoteChangedFiles(const TableName& table) override;
+  absl::StatusOr<bool> IsRunning(std::string_view operation) override { return engine_->IsRunning(operation); }
+  absl::StatusOr<ResultSet> RunIn(std::string_view database, std::string_view sql) override;
+
+  // sql_rows.cc
+  absl::Status Copy(const Layout& layout, const Selection& rows, const TableInfo& target,
+                    const std::optional<Generation>& generation, const WriteShape& shape) override;
+  absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows,
+                                const std::vector<Column>& columns) override;
+  absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout& layout, const Selection& rows) override;
+
+ private:
+  absl::StatusOr<ResultSet> Query(std::string_view sql) { return engine_->Execute(sql, nullptr); }
+  absl::Status Run(std::string_view sql) { return Query(sql).status(); }
+  // For a template of the dialect that takes a table, and may be empty.
+  absl::Status RunOn(std::string_view statement, const TableName& table);
+  // Applies the dialect's settings for jobs, the first time.
+  absl::Status Configure();
+
+  absl::StatusOr<Description> DescribeFormatted(const TableName& table, std::string_view partition_spec = "");
+  absl::StatusOr<std::vector<std::string>> Databases();
+  // From a SHOW statement of the dialect, for one database.
+  absl::StatusOr<std::vector<TableName>> ShowNames(std::string_view statement, const std::string& database);
+  absl::Status LoadViews();
+  absl::Status CheckNoLookAlikes(const TableInfo& table, const std::vector<Partition>& partitions);
+  // Whether the view exists; AlreadyExists if it is not seam's.
+  absl::StatusOr<bool> HasOwnView(const Layout& layout);
+  // The rows as a subquery named `selected`, read from the files as they are now.
+  absl::StatusOr<std::string> FreshSource(const Layout& layout, const Selection& rows);
+
+  const std::unique_ptr<Engine> engine_;
+  const Dialect& dialect_;
+  const CancelCheck cancelled_;
+  bool configured_ = false;
+  std::map<TableName, Locations> described_;                    // Locations that took a statement each to learn.
+  std::map<std::string, std::map<TableName, Location>> roots_;  // By the argument of TableLocations.
+  std::optional<std::multimap<TableName, TableName>> readers_;  // From each table to the views that name it.
+};
+
+}  // namespace seam

@@ -1,0 +1,90 @@
+// What jobs ask of an engine and its metastore, in the terms of the domain. Everything runs as one user, whose rights
+// the engine checks. One thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "catalog/layout.h"
+#include "catalog/manifest.h"
+#include "lifecycle/storage/location.h"
+#include "rewriter/dialect.h"
+#include "wire/result_set.h"
+
+namespace seam {
+
+using Locations = std::map<Partition, Location>;
+
+// Some rows of an enrolled table, whatever its layout shows or hides.
+struct Selection {
+  std::optional<MergedMonth> month;  // Less its masked partitions.
+  std::set<std::string> hours;       // Originals of partitions of the table itself.
+};
+
+class Warehouse {
+ public:
+  virtual ~Warehouse() = default;
+
+  // NotFound if there is no such table or view.
+  virtual absl::StatusOr<TableInfo> Describe(const TableName& table) = 0;
+  virtual absl::StatusOr<Settings> Properties(const TableName& table) = 0;
+  virtual absl::StatusOr<std::vector<Partition>> ListPartitions(const TableInfo& table) = 0;
+  // Those of `current` that exist, as they are now. With `all`, the table's other partitions too, which may be as this
+  // session last saw them.
+  virtual absl::StatusOr<Locations> Locate(const TableInfo& table, const std::set<Partition>& current, bool all) = 0;
+  // Of all tables that the user can see, in one database or, if it is empty, in all.
+  virtual absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view database) = 0;
+  // The stored views that read `table`, directly or through others, but not through `except`.
+  virtual absl::StatusOr<std::set<TableName>> ViewsOver(const TableName& table, const TableName& except) = 0;
+
+  virtual absl::Status SetProperties(const TableName& table, const Settings& set,
+                                     const std::set<std::string>& unset) = 0;
+  // With a location the new table is external, and owns no files.
+  virtual absl::Status CreateLike(const TableName& table, const TableName& like, const std::optional<Location>& at) = 0;
+  // A table with that many string partition columns, whose partitions' directories the engine deletes when they go.
+  virtual absl::Status CreateScratch(const TableName& table, size_t levels) = 0;
+  virtual absl::Status DropTable(const TableName& table) = 0;  // If it exists.
+  virtual absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) = 0;
+  // Creates or replaces Layout::AllView(). AlreadyExists if that name is taken by something that seam did not make.
+  virtual absl::Status PublishView(const Layout& layout) = 0;
+  virtual absl::Status DropView(const Layout& layout) = 0;
+
+  // These skip partitions that exist already, or no longer. The engine deletes the directories of a table that owns its
+  // files, so see DetachPartitions.
+  virtual absl::Status AddPartitions(const TableInfo& table, const Locations& partitions) = 0;
+  // Tells `progress` how many have gone after each batch, and stops if that fails. Drops nothing if the engine would
+  // take other partitions with these.
+  virtual absl::Status DropPartitions(const TableInfo& table, const std::vector<Partition>& partitions, bool purge,
+                                      absl::FunctionRef<absl::Status(size_t)> progress) = 0;
+  virtual absl::Status SetLocation(const TableInfo& table, const Partition& partition, const Location& location) = 0;
+  // Has the engine authorise a DROP PARTITION that drops nothing.
+  virtual absl::Status CheckMayDrop(const Layout& layout) = 0;
+  // For an engine that does not notice by itself that files have changed.
+  virtual absl::Status NoteChangedFiles(const TableName& table) = 0;
+
+  // Appends the rows to `target`: as that generation, sorted by their original, or else each to its hour.
+  virtual absl::Status Copy(const Layout& layout, const Selection& rows, const TableInfo& target,
+                            const std::optional<Generation>& generation, const WriteShape& shape) = 0;
+  // The checksums cover `columns`. Partitions without rows are left out.
+  virtual absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows,
+                                        const std::vector<Column>& columns) = 0;
+  // Describes an hour, if there is one, with a row whose time_column lies outside it by more than the skew.
+  virtual absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout& layout, const Selection& rows) = 0;
+
+  // Whether the engine finds the line `text` in a file in `directory`.
+  virtual absl::StatusOr<bool> SeesText(const Location& directory, std::string_view text) = 0;
+  virtual absl::StatusOr<bool> IsRunning(std::string_view operation) = 0;
+  // Whether, by default, a finished query goes on reading files while its rows are fetched.
+  virtual absl::StatusOr<bool> ReadsLazily() = 0;
+  // Any statement, with `database` as the current one.
+  virtual absl::StatusOr<ResultSet> RunIn(std::string_view database, std::string_view sql) = 0;
+};
+
+}  // namespace seam

@@ -1,0 +1,82 @@
+#include "lifecycle/jobs/detach.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace seam {
+namespace {
+
+constexpr size_t kPartitionsPerLogLine = 200;
+
+Location ParkingOf(const TableInfo& table, const Job& job) {
+  return WorkFolder(Location(table.location), "parked", job);
+}
+
+absl::Status ClearParking(const Workshop& shop, const Job& job, const TableInfo& table) {
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(ParkingOf(table, job), Location(table.location)));
+  return storage == nullptr ? absl::OkStatus() : RemoveWorkFolder(*storage, ParkingOf(table, job));
+}
+
+absl::Status Park(const Workshop& shop, const Job& job, const TableInfo& table,
+                  const std::vector<Partition>& partitions, bool cancellable) {
+  const Location parking = ParkingOf(table, job);
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(parking, Location(table.location)));
+  if (storage != nullptr) {
+    ABSL_RETURN_IF_ERROR(storage->MakeDirectories(parking.Parent()));
+    ABSL_RETURN_IF_ERROR(storage->WriteFile(parking, ""));
+  }
+  for (size_t i = 0; i < partitions.size(); ++i) {
+    if (cancellable) ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
+    // As deep as a partition's own path, because the metastore also removes that many empty parents.
+    const Location spot = parking / PartitionName(table.partition_columns, partitions[i]);
+    const absl::Status parked = shop.warehouse.SetLocation(table, partitions[i], spot);
+    if (!absl::IsNotFound(parked)) ABSL_RETURN_IF_ERROR(parked);
+    if ((i + 1) % kPartitionsPerLogLine == 0) {
+      shop.observer.Log(absl::StrCat("Parted ", i + 1, " of ", partitions.size(), " partitions from their files"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status DetachPartitions(const Workshop& shop, const Job& job, const TableInfo& table,
+                              const std::vector<Partition>& partitions, bool cancellable) {
+  if (!table.owns_files) return DropWithProgress(shop, table, partitions, /*purge=*/false, cancellable);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> all, shop.warehouse.ListPartitions(table));
+  const std::set<Partition> existing(all.begin(), all.end());
+  std::vector<Partition> present = partitions;
+  std::erase_if(present, [&existing](const Partition& partition) { return !existing.contains(partition); });
+  if (!present.empty()) {
+    ABSL_RETURN_IF_ERROR(Park(shop, job, table, present, cancellable));
+    ABSL_RETURN_IF_ERROR(DropWithProgress(shop, table, present, /*purge=*/false, cancellable));
+  }
+  return ClearParking(shop, job, table);
+}
+
+absl::Status Unpark(const Workshop& shop, const Job& job, const TableInfo& table, const Locations& originals) {
+  if (!table.owns_files) return absl::OkStatus();
+  const std::vector<Partition> keys = KeysOf(originals);
+  ABSL_ASSIGN_OR_RETURN(const Locations now, shop.warehouse.Locate(table, {keys.begin(), keys.end()}, /*all=*/false));
+  for (const auto& [partition, location] : originals) {
+    if (now.contains(partition) && ParkingOf(table, job).Contains(now.at(partition))) {
+      ABSL_RETURN_IF_ERROR(shop.warehouse.SetLocation(table, partition, location));
+    }
+  }
+  return ClearParking(shop, job, table);
+}
+
+absl::Status DropWithProgress(const Workshop& shop, const TableInfo& table, const std::vector<Partition>& partitions,
+                              bool purge, bool cancellable) {
+  return shop.warehouse.DropPartitions(table, partitions, purge, [&](size_t dropped) {
+    shop.observer.Log(absl::StrCat("Dropped ", dropped, " of ", partitions.size(), " partitions of ", table.name));
+    return cancellable && dropped < partitions.size() ? shop.CheckCancelled() : absl::OkStatus();
+  });
+}
+
+absl::Status RemoveWorkFolder(Storage& storage, const Location& folder) {
+  ABSL_RETURN_IF_ERROR(storage.Delete(folder));
+  return storage.RemoveIfEmpty(folder.Parent()).status();
+}
+
+}  // namespace seam

@@ -1,0 +1,140 @@
+#include "lifecycle/jobs/journal.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/random/random.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "catalog/json.h"
+
+namespace seam {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kJobFormat = 1;
+constexpr size_t kEndedJobsKept = 2000;
+constexpr size_t kNumberDigits = 8;
+constexpr std::array<std::string_view, 6> kKinds = {"drop", "merge", "archive", "split", "expire", "restore"};
+constexpr std::array<std::string_view, 4> kStates = {"open", "done", "failed", "cancelled"};
+
+json Encode(const Job& job) {
+  return {{"format", kJobFormat},
+          {"table", job.table},
+          {"kind", NameOf(job.kind)},
+          {"subject", job.subject},
+          {"user", job.user},
+          {"state", NameOf(job.state)},
+          {"step", job.step},
+          {"message", job.message},
+          {"started", absl::ToUnixMicros(job.started)},
+          {"updated", absl::ToUnixMicros(job.updated)},
+          {"keep_originals", job.keep_originals},
+          {"quarantined", job.quarantined ? json(absl::ToUnixMicros(*job.quarantined)) : json()}};
+}
+
+absl::StatusOr<Job> Decode(const Record& record) try {
+  const json in = json::parse(record.value);
+  const auto* kind = std::ranges::find(kKinds, in.at("kind").get<std::string>());
+  const auto* state = std::ranges::find(kStates, in.at("state").get<std::string>());
+  if (in.at("format") != kJobFormat || kind == kKinds.end() || state == kStates.end()) {
+    return absl::FailedPreconditionError(absl::StrCat("job ", record.key, " was recorded by a newer seam"));
+  }
+  Job job{record.key,
+          in.at("table"),
+          static_cast<Job::Kind>(kind - kKinds.begin()),
+          in.at("subject"),
+          in.at("user"),
+          static_cast<Job::State>(state - kStates.begin()),
+          in.at("step"),
+          in.at("message"),
+          absl::FromUnixMicros(in.at("started")),
+          absl::FromUnixMicros(in.at("updated"))};
+  if (!in.at("quarantined").is_null()) job.quarantined = absl::FromUnixMicros(in.at("quarantined"));
+  job.keep_originals = in.at("keep_originals");
+  return job;
+} catch (const json::exception& error) {
+  return absl::DataLossError(absl::StrCat("the record of job ", record.key, " is damaged: ", error.what()));
+}
+
+// A drop that failed part-way keeps its plan, so that the same statement knows what has gone already.
+bool NeedsPlan(const Job& job) {
+  return job.state == Job::State::kOpen || job.quarantined || (job.kind == Job::Kind::kDrop && job.step == "stopped");
+}
+
+}  // namespace
+
+std::string_view NameOf(Job::Kind kind) { return kKinds.at(static_cast<size_t>(kind)); }
+std::string_view NameOf(Job::State state) { return kStates.at(static_cast<size_t>(state)); }
+
+absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(Catalog& catalog,
+                                                       std::function<void(std::string_view)> after_commit) {
+  std::unique_ptr<Journal> journal(new Journal(catalog, std::move(after_commit)));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Record> records, catalog.ReadJournal(Collection::kJobs, ""));
+  for (const Record& record : records) {
+    ABSL_ASSIGN_OR_RETURN(journal->jobs_[record.key], Decode(record));
+    if (!absl::SimpleAtoi(record.key.substr(0, kNumberDigits), &journal->last_number_)) {
+      return absl::DataLossError(absl::StrCat("'", record.key, "' is not a job's id"));
+    }
+  }
+  return journal;
+}
+
+Job Journal::NewJob(TableName table, Job::Kind kind, std::string subject, std::string user, absl::Time now) {
+  const std::scoped_lock lock(mutex_);
+  // The random part keeps the folders of two catalogs apart.
+  return {.id = absl::StrFormat("%0*d_%06x", kNumberDigits, ++last_number_, absl::Uniform(absl::BitGen(), 0, 1 << 24)),
+          .table = std::move(table),
+          .kind = kind,
+          .subject = std::move(subject),
+          .user = std::move(user),
+          .started = now,
+          .updated = now};
+}
+
+absl::Status Journal::Save(const Job& job, Change change, std::optional<std::string> plan) {
+  change.table = job.table;
+  // An engine's message may hold any bytes.
+  change.journal.push_back(
+      {Collection::kJobs, job.id, Encode(job).dump(-1, ' ', true, json::error_handler_t::replace)});
+  if (!NeedsPlan(job)) plan.reset();
+  if (plan || !NeedsPlan(job)) change.journal.push_back({Collection::kPlans, job.id, std::move(plan)});
+
+  std::unique_lock lock(mutex_);
+  const auto is_history = [&job](const auto& entry) { return !NeedsPlan(entry.second) && entry.first != job.id; };
+  auto oldest = jobs_.end();
+  if (std::cmp_greater(std::ranges::count_if(jobs_, is_history), kEndedJobsKept)) {
+    oldest = std::ranges::find_if(jobs_, is_history);
+    change.journal.push_back({Collection::kJobs, oldest->first, std::nullopt});
+  }
+  ABSL_RETURN_IF_ERROR(catalog_.Commit(std::move(change)).status());
+  if (oldest != jobs_.end()) jobs_.erase(oldest);
+  jobs_[job.id] = job;
+  lock.unlock();
+  if (after_commit_) after_commit_(absl::StrCat(NameOf(job.kind), ":", job.step));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Journal::PlanOf(const Job& job) const {
+  ABSL_ASSIGN_OR_RETURN(std::vector<Record> records, catalog_.ReadJournal(Collection::kPlans, job.id));
+  if (records.empty()) return absl::DataLossError(absl::StrCat("the plan of job ", job.id, " is missing"));
+  return std::move(records.front().value);
+}
+
+std::vector<Job> Journal::Jobs(const std::function<bool(const Job&)>& wanted) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Job> jobs;
+  for (const auto& [id, job] : jobs_) {
+    if (wanted(job)) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+std::vector<Job> Journal::OpenJobs(const TableName& table) const {
+  return Jobs([&table](const Job& job) { return job.table == table && job.state == Job::State::kOpen; });
+}
+
+}  // namespace seam

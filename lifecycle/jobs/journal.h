@@ -1,0 +1,70 @@
+// Every job, past and present. A step is recorded before it runs, and each is safe to repeat, so a job that was cut off
+// resumes from its record. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "catalog/catalog.h"
+
+namespace seam {
+
+struct Job {
+  enum class Kind : uint8_t { kDrop, kMerge, kArchive, kSplit, kExpire, kRestore };
+  enum class State : uint8_t { kOpen, kDone, kFailed, kCancelled };
+
+  std::string id;  // Sorts by age, and is safe in a table's or a file's name.
+  TableName table;
+  Kind kind = Kind::kDrop;
+  std::string subject;  // A month, or for a drop what was asked.
+  std::string user;
+  State state = State::kOpen;
+  std::string step;
+  std::string message;
+  absl::Time started;
+  absl::Time updated;
+  std::optional<absl::Time> quarantined;  // Set while the files that it replaced are kept.
+  std::string keep_originals;             // The policy's setting, for when the table has none any more.
+};
+
+std::string_view NameOf(Job::Kind kind);
+std::string_view NameOf(Job::State state);
+
+class Journal {
+ public:
+  // `after_commit` is called with "<kind>:<step>" whenever a step has been recorded; tests inject crashes there.
+  static absl::StatusOr<std::unique_ptr<Journal>> Open(Catalog& catalog,
+                                                       std::function<void(std::string_view)> after_commit);
+
+  // Not recorded until it is saved.
+  Job NewJob(TableName table, Job::Kind kind, std::string subject, std::string user, absl::Time now);
+
+  // Records the job, with `change` and a new plan if given, in one commit. A plan goes once
+  // its job has ended and keeps no files.
+  absl::Status Save(const Job& job, Change change, std::optional<std::string> plan);
+  absl::StatusOr<std::string> PlanOf(const Job& job) const;
+
+  // Oldest first.
+  std::vector<Job> Jobs(const std::function<bool(const Job&)>& wanted) const;
+  std::vector<Job> OpenJobs(const TableName& table) const;
+
+ private:
+  Journal(Catalog& catalog, std::function<void(std::string_view)> after_commit)
+      : catalog_(catalog), after_commit_(std::move(after_commit)) {}
+
+  Catalog& catalog_;
+  const std::function<void(std::string_view)> after_commit_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Job> jobs_;
+  int64_t last_number_ = 0;
+};
+
+}  // namespace seam

@@ -1,0 +1,35 @@
+// Which file systems seam reaches itself.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/engine/warehouse.h"
+#include "lifecycle/storage/storage.h"
+#include "lifecycle/storage/webhdfs.h"
+
+namespace seam {
+
+class Storages {
+ public:
+  virtual ~Storages() = default;
+
+  // The storage that holds `location`, in the table rooted at `root`. Null if seam cannot reach it.
+  virtual absl::StatusOr<Storage*> For(const Location& location, const Location& root) = 0;
+};
+
+struct StorageConfig {
+  // Whether a file: location means the same to seam as to the engine.
+  enum class LocalDisk : uint8_t { kDetect, kShared, kSeparate };
+
+  LocalDisk local_disk = LocalDisk::kDetect;
+  std::vector<WebHdfsConfig> webhdfs;
+};
+
+// For one user's work. To detect a shared disk, it writes a file and has the engine read it.
+std::unique_ptr<Storages> OpenStorages(const StorageConfig& config, Warehouse& warehouse, std::string user);
+
+}  // namespace seam

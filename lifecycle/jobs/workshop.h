@@ -1,0 +1,81 @@
+// What a command or a job works with.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "catalog/catalog.h"
+#include "catalog/traffic.h"
+#include "lifecycle/engine/warehouse.h"
+#include "lifecycle/jobs/journal.h"
+#include "lifecycle/jobs/leftovers.h"
+#include "lifecycle/jobs/storages.h"
+#include "lifecycle/jobs/table_locks.h"
+
+namespace seam {
+
+struct JobConfig {
+  // A finished query whose client fetches nothing for this long no longer holds clean-up back.
+  absl::Duration idle_cursor_timeout = absl::Minutes(30);
+  // How long a statement waits for older readers before it reports that clean-up is pending.
+  absl::Duration cleanup_wait = absl::Seconds(10);
+  bool guard_all_databases = true;  // Where a deletion looks for other tables in its way.
+  bool engine_decides_drops = false;
+};
+
+// What all work in one process shares.
+struct Site {
+  Catalog& catalog;
+  Traffic& traffic;
+  Journal& journal;
+  Leftovers& leftovers;
+  JobConfig config;
+  TableLocks locks;
+};
+
+// Whoever waits for the work, and its clock.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void Log(std::string line) = 0;
+  virtual bool IsCancelled() const = 0;
+  virtual absl::Time Now() const;
+  // Lets a moment pass.
+  virtual void Pause();
+};
+
+// One user's work, on one thread.
+struct Workshop {
+  Site& site;
+  Warehouse& warehouse;
+  Storages& storages;
+  Observer& observer;
+  std::string user;
+
+  absl::Status CheckCancelled() const;
+  // Waits for the table's earlier jobs.
+  absl::StatusOr<std::unique_ptr<TableLocks::Ticket>> Lock(const TableName& table) const;
+  // A copy of the current layout; an error that says how to enrol if there is none.
+  absl::StatusOr<Layout> LayoutOf(const TableName& table) const;
+  // As Storages::For, but an error that says what to configure in place of null.
+  absl::StatusOr<Storage*> RequireStorage(const Location& location, const Location& root) const;
+
+  // Whether every statement that may name the table, and whose pin is `in_the_way`, has let go of its files within
+  // `patience`.
+  absl::StatusOr<bool> AwaitStatements(const TableName& table, absl::Duration patience,
+                                       absl::FunctionRef<bool(const Pin&)> in_the_way) const;
+
+  // Records that the job is at `step`.
+  absl::Status Advance(Job& job, std::string_view step, std::optional<std::string> plan = std::nullopt,
+                       Change change = {}) const;
+};
+
+// The folder in a table that engines and MSCK REPAIR skip, for a job's files of one purpose.
+Location WorkFolder(const Location& root, std::string_view purpose, const Job& job);
+
+}  // namespace seam

@@ -1,0 +1,46 @@
+#include "lifecycle/months/inventory.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace seam {
+
+absl::StatusOr<std::set<Partition>> MergedPartitions(const Catalog& catalog, const Layout& layout) {
+  std::set<Partition> partitions;
+  for (const auto& [month, merged] : layout.months) {
+    ABSL_ASSIGN_OR_RETURN(const Manifest manifest, catalog.ManifestOf(layout.name, month));
+    for (const auto& [partition, tally] : manifest.partitions) {
+      if (merged.masked.contains(partition)) continue;
+      partitions.insert(merged.hours == HourSource::kLost ? ReservedPartition(layout.time, partition, {month})
+                                                          : partition);
+    }
+  }
+  return partitions;
+}
+
+std::map<Month, std::set<Partition>> HoursByMonth(const TimeScheme& time, const std::vector<Partition>& partitions) {
+  std::map<Month, std::set<Partition>> hours;
+  for (const Partition& partition : partitions) {
+    if (const std::optional<Hour> hour = time.HourOf(partition)) hours[Month(*hour)].insert(partition);
+  }
+  return hours;
+}
+
+bool IsLateWrite(const MergedMonth& month, const Manifest& manifest, const Partition& partition) {
+  return manifest.partitions.contains(partition) && !month.masked.contains(partition) &&
+         !month.appended.contains(partition);
+}
+
+Partition ReservedPartition(const TimeScheme& time, const Partition& logical, Generation generation) {
+  return time.WithOriginal(logical, absl::StrJoin(time.ReservedValues(generation), "/"));
+}
+
+std::string NameSome(const std::vector<Column>& columns, const std::vector<Partition>& partitions, size_t most) {
+  if (partitions.empty()) return "none";
+  const auto add = [&columns](std::string* out, const Partition& each) { *out += PartitionName(columns, each); };
+  return absl::StrCat(absl::StrJoin(absl::MakeSpan(partitions).subspan(0, most), ", ", add),
+                      partitions.size() > most ? absl::StrCat(" and ", partitions.size() - most, " more") : "");
+}
+
+}  // namespace seam

@@ -1,0 +1,29 @@
+// What an enrolled table holds, in logical terms.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "catalog/catalog.h"
+
+namespace seam {
+
+// The unmasked logical partitions of all merged months. A month whose hours are lost appears under its own value.
+absl::StatusOr<std::set<Partition>> MergedPartitions(const Catalog& catalog, const Layout& layout);
+
+// The hours among a table's own partitions. Reserved and odd ones are left out.
+std::map<Month, std::set<Partition>> HoursByMonth(const TimeScheme& time, const std::vector<Partition>& partitions);
+
+// Whether a partition of the table itself is one that `month` holds too, so that late_writes says what it means.
+bool IsLateWrite(const MergedMonth& month, const Manifest& manifest, const Partition& partition);
+
+// The physical partition of `generation` that holds the rows of a logical one.
+Partition ReservedPartition(const TimeScheme& time, const Partition& logical, Generation generation);
+
+// "dt=2019040100, dt=2019040101 and 3 more"
+std::string NameSome(const std::vector<Column>& columns, const std::vector<Partition>& partitions, size_t most = 5);
+
+}  // namespace seam

@@ -1,0 +1,87 @@
+#include "lifecycle/months/marks.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "catalog/codec.h"
+
+namespace seam {
+namespace {
+
+// Older metastores hold 4,000 characters in a property. Hex survives their trimming and Spark's redaction of secrets.
+constexpr int kPartLength = 3900;
+
+std::string PartKey(size_t index) { return absl::StrCat("seam.layout.", index); }
+
+absl::Status Replace(Warehouse& warehouse, const TableName& table, const Settings& wanted) {
+  ABSL_ASSIGN_OR_RETURN(const Settings present, warehouse.Properties(table));
+  std::set<std::string> stale;
+  for (const auto& [key, value] : present) {
+    if (key.starts_with("seam.") && !wanted.contains(key)) stale.insert(key);
+  }
+  return warehouse.SetProperties(table, wanted, stale);
+}
+
+}  // namespace
+
+absl::Status WriteMark(Warehouse& warehouse, const Layout& layout) {
+  ABSL_ASSIGN_OR_RETURN(const std::string encoded, EncodeLayout(layout));
+  const std::vector<std::string> parts = absl::StrSplit(absl::BytesToHexString(encoded), absl::ByLength(kPartLength));
+  Settings mark = {{"seam.policy", absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter("="))},
+                   {"seam.layout.parts", absl::StrCat(parts.size())}};
+  for (size_t i = 0; i < parts.size(); ++i) mark[PartKey(i)] = parts[i];
+  return Replace(warehouse, layout.name, mark);
+}
+
+absl::Status RemoveMark(Warehouse& warehouse, const TableName& table) { return Replace(warehouse, table, {}); }
+
+absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(Settings properties, warehouse.Properties(table));
+  size_t parts = 0;
+  if (!absl::SimpleAtoi(properties["seam.layout.parts"], &parts)) return std::nullopt;
+  std::string hex;
+  for (size_t i = 0; i < parts && properties.contains(PartKey(i)); ++i) hex += properties[PartKey(i)];
+  std::string encoded;
+  if (!absl::HexStringToBytes(hex, &encoded)) return absl::DataLossError("its seam.layout properties are damaged");
+  ABSL_ASSIGN_OR_RETURN(Layout layout, DecodeLayout(encoded));
+  if (layout.name != table) return std::nullopt;
+  return layout;
+}
+
+absl::Status Announce(const Workshop& shop, const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(table));
+  ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, layout));
+  if (layout.last_generation.empty()) return absl::OkStatus();
+  absl::Status published = shop.warehouse.PublishView(layout);
+  if (!absl::IsAlreadyExists(published)) return published;
+  shop.observer.Log(
+      absl::StrCat("Warning: ", published.message(), ", so readers that bypass seam have no view of all rows"));
+  return absl::OkStatus();
+}
+
+std::vector<std::string> BypassNotes(const Layout& layout) {
+  const Policy& policy = layout.policy;
+  std::vector<std::string> notes = {
+      absl::StrCat("Readers that bypass seam ",
+                   policy.in_place ? "see a merged month as one partition, so their filters on hours go wrong"
+                                   : absl::StrCat("miss merged months, which move to ", policy.companion_table),
+                   "; they should read the view ", layout.AllView(), ", which exists once a month is merged")};
+  if (policy.in_place) {
+    notes.push_back(
+        absl::StrCat("Writers that bypass seam must list their columns, or give NULL for ", policy.original_column));
+  }
+  notes.push_back(absl::StrCat("For a writer that bypasses seam and makes a merged hour again, late_writes = '",
+                               policy.settings.contains("late_writes") ? policy.settings.at("late_writes") : "append",
+                               "' applies, even to INSERT OVERWRITE"));
+  if (!layout.views.empty()) {
+    notes.push_back(
+        absl::StrCat("These views read the table as it is stored, so seam refuses them while months are merged: ",
+                     absl::StrJoin(layout.views, ", ")));
+  }
+  return notes;
+}
+
+}  // namespace seam

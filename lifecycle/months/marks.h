@@ -1,0 +1,25 @@
+// What seam records at the engine about a layout: the table's own properties, and the view over all tiers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+// As the user, so the engine decides whether they may change the table's policy.
+absl::Status WriteMark(Warehouse& warehouse, const Layout& layout);
+absl::Status RemoveMark(Warehouse& warehouse, const TableName& table);
+// Nothing if the table has no mark, or only one that was copied from another table.
+absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const TableName& table);
+
+// Brings the mark and the view up to the catalog's layout.
+absl::Status Announce(const Workshop& shop, const TableName& table);
+
+// What readers and writers that bypass seam will meet, for the admin.
+std::vector<std::string> BypassNotes(const Layout& layout);
+
+}  // namespace seam

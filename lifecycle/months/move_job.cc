@@ -1,0 +1,297 @@
+#include "lifecycle/months/move_job.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/jobs/detach.h"
+#include "lifecycle/months/inventory.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/pieces.h"
+#include "lifecycle/months/quarantine.h"
+#include "lifecycle/months/staging.h"
+#include "lifecycle/months/survey.h"
+#include "lifecycle/months/tiers.h"
+#include "lifecycle/months/verification.h"
+
+namespace seam {
+namespace {
+
+using Kind = Job::Kind;
+
+constexpr int kMostAttempts = 5;
+
+// Ends an attempt that is worth making again.
+absl::Status Again(std::string_view reason) { return absl::AbortedError(reason); }
+
+// Whether a statement that was planned with `layout`, or with the table not enrolled, reads any outgoing file.
+bool ShowsOutgoing(const Layout* layout, const MovePlan& plan) {
+  if (layout == nullptr) return true;
+  const auto month = layout->months.find(plan.month);
+  const bool same_generation =
+      plan.before && month != layout->months.end() && month->second.generation == plan.before->generation;
+  return same_generation || !std::ranges::includes(layout->hidden_hours, HoursOf(plan.outgoing, layout->time));
+}
+
+class MoveJob {
+ public:
+  MoveJob(const Workshop& shop, Job job, MovePlan plan) : shop_(shop), job_(std::move(job)), plan_(std::move(plan)) {}
+
+  absl::StatusOr<MoveReport> Run(absl::Duration patience) {
+    absl::Status status = IsSwitched() ? absl::OkStatus() : RunToSwitch();
+    if (status.ok() && IsSwitched()) status = CleanUp(patience);
+    if (status.ok())
+      return MoveReport{nothing_to_do_.empty(), nothing_to_do_.empty() ? job_.message : nothing_to_do_, plan_};
+    if (job_.state != Job::State::kOpen || job_.step.empty()) return status;
+    job_.message =
+        absl::StrCat(status.message(), IsSwitched() ? ". Readers see the new layout; " : ". Readers are not affected; ",
+                     "job ", job_.id, " will resume by itself");
+    shop_.Advance(job_, job_.step).IgnoreError();
+    return absl::Status(status.code(), job_.message);
+  }
+
+ private:
+  bool IsSwitched() const {
+    return !job_.step.empty() && job_.step != "stage" && job_.step != "publish" && job_.step != "undone";
+  }
+  void Log(std::string_view text) const { shop_.observer.Log(absl::StrCat(job_.table, " ", job_.subject, ": ", text)); }
+
+  absl::Status Save(std::string_view step, Change change = {}) {
+    ABSL_ASSIGN_OR_RETURN(std::string encoded, EncodePlan(plan_));
+    return shop_.Advance(job_, step, std::move(encoded), std::move(change));
+  }
+
+  absl::Status RunToSwitch() {
+    ABSL_RETURN_IF_ERROR(Undo());
+    absl::Status status = Attempt();
+    for (int attempts = 1; absl::IsAborted(status) && attempts < kMostAttempts; ++attempts) {
+      Log(absl::StrCat(status.message(), "; starting over"));
+      ABSL_RETURN_IF_ERROR(Undo());
+      status = Attempt();
+    }
+    if (IsSwitched() || job_.step.empty() || absl::IsUnavailable(status)) return status;
+    if (const absl::Status undone = Undo(); !undone.ok()) {
+      return {status.code(), absl::StrCat(status.message(), ". Tidying up failed too: ", undone.message())};
+    }
+    job_.state = status.ok() ? Job::State::kDone : Job::State::kFailed;
+    if (absl::IsCancelled(status)) job_.state = Job::State::kCancelled;
+    job_.message = status.ok() ? nothing_to_do_ : status.message();
+    status.Update(Save("undone"));
+    return status;
+  }
+
+  absl::Status Attempt() {
+    plan_ = {.month = plan_.month, .expire_before = plan_.expire_before, .attempt = plan_.attempt + 1};
+    ABSL_ASSIGN_OR_RETURN(Layout layout, RefreshLayout(shop_, job_.table));
+    ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop_.warehouse.Describe(job_.table));
+    const absl::Time began = shop_.observer.Now();
+    ABSL_ASSIGN_OR_RETURN(nothing_to_do_, Survey(shop_, job_, layout, table, unsettled_, plan_));
+    if (!nothing_to_do_.empty()) return absl::OkStatus();
+    // Files move before any partition is dropped, so the engine has its say first.
+    ABSL_RETURN_IF_ERROR(shop_.warehouse.CheckMayDrop(layout));
+    ABSL_ASSIGN_OR_RETURN(layout.views, shop_.warehouse.ViewsOver(layout.name, layout.AllView()));
+    if (job_.kind == Kind::kExpire) return Switch(std::move(layout));
+
+    const absl::StatusOr<Tallies> tallies = CopyAndVerify(layout, table);
+    if (absl::IsCancelled(tallies.status()) || absl::IsUnavailable(tallies.status())) return tallies.status();
+    // A writer's doing explains any other failure, and voids a success.
+    ABSL_ASSIGN_OR_RETURN(const std::set<std::string> changed, FindChangedHours(shop_, layout, table, plan_));
+    if (!changed.empty()) {
+      // Most writers come once. An hour that changes a second time is left for a later merge.
+      for (const std::string& hour : changed)
+        (changed_once_.insert(hour).second ? changed_once_ : unsettled_).insert(hour);
+      if (plan_.attempt > 2) unsettled_.insert(changed_once_.begin(), changed_once_.end());
+      return Again(absl::StrCat("the hour ", *changed.begin(), " was written while it was copied"));
+    }
+    ABSL_RETURN_IF_ERROR(tallies.status());
+    ABSL_RETURN_IF_ERROR(shop_.CheckCancelled());
+    if (plan_.after && plan_.restores.empty()) DescribeMonth(layout, *tallies, began, *plan_.after);
+    return Switch(std::move(layout));
+  }
+
+  absl::StatusOr<Tallies> CopyAndVerify(Layout& layout, const TableInfo& table) {
+    if (plan_.restores.empty()) ABSL_RETURN_IF_ERROR(Stage(layout, table));
+    const std::set<std::string> hours = HoursOf(plan_.incoming, layout.time);
+    layout.hidden_hours.insert(hours.begin(), hours.end());
+    if (plan_.after) {
+      layout.last_generation[plan_.month] =
+          std::max(layout.last_generation[plan_.month], plan_.after->generation.number);
+      if (plan_.after->table != layout.name) layout.tier_tables.insert(plan_.after->table);
+      layout.reserves_values |= plan_.after->table == layout.name;
+    }
+    ABSL_RETURN_IF_ERROR(Save("publish", {.layout = layout}));
+    ABSL_RETURN_IF_ERROR(Announce(shop_, layout.name));
+    const bool in_place = plan_.after && plan_.after->table == layout.name;
+    const auto would_see_them = [&](const Pin& pin) {
+      const Layout* seen = pin.snapshot().Find(layout.name);
+      if (seen == nullptr) return in_place || !hours.empty();
+      return (in_place && !seen->reserves_values) || !std::ranges::includes(seen->hidden_hours, hours);
+    };
+    ABSL_RETURN_IF_ERROR(shop_.AwaitStatements(layout.name, absl::InfiniteDuration(), would_see_them).status());
+    ABSL_RETURN_IF_ERROR(Publish(shop_, plan_.incoming));
+    // Expired rows have nothing to be compared with.
+    if (!plan_.restores.empty() && !plan_.before) return Tallies();
+    Log("comparing row counts and checksums");
+    return VerifyMove(shop_, layout, table, plan_);
+  }
+
+  absl::Status Stage(const Layout& layout, const TableInfo& table) {
+    if (!layout.policy.time_column.empty()) {
+      ABSL_RETURN_IF_ERROR(CheckTimeColumn(shop_, layout, OutgoingRows(layout, plan_).hours));
+    }
+    ABSL_ASSIGN_OR_RETURN(const TableInfo target,
+                          PrepareTier(shop_, layout, table, plan_.after ? plan_.after->table : layout.name));
+    ABSL_RETURN_IF_ERROR(PlanStage(shop_, job_, layout, target, plan_));
+    ABSL_RETURN_IF_ERROR(Save("stage"));
+    const Volume source = VolumeOf(plan_.outgoing);
+    Log(absl::StrCat("copying ", source.files, " file(s), ", source.bytes, " bytes, into ", target.name));
+    const int64_t wanted = layout.policy.target_file_size;
+    const int64_t files = std::max<int64_t>(1, measured_bytes_.value_or(source.bytes) / wanted);
+    ABSL_RETURN_IF_ERROR(FillStage(shop_, layout, target, files, plan_));
+    // Small files are a poor guide to how well their rows compress together.
+    const int64_t written = VolumeOf(plan_.incoming).bytes;
+    const bool off_size = (files > 1 && written / files < wanted * 2 / 5) || written / files > wanted * 4;
+    if (!plan_.after || !off_size || measured_bytes_) return absl::OkStatus();
+    measured_bytes_ = written;
+    return Again(absl::StrCat("the files came out at ", written / files, " bytes each"));
+  }
+
+  void DescribeMonth(const Layout& layout, const Tallies& tallies, absl::Time began, MergedMonth& after) {
+    const Volume volume = VolumeOf(plan_.incoming);
+    Manifest& manifest =
+        plan_.manifest_after = {tallies, layout.data_columns, absl::ToUnixMicros(began), volume.files, volume.bytes};
+    for (const auto& [partition, tally] : plan_.manifest_before.partitions) {
+      if (plan_.before && !plan_.before->masked.contains(partition)) manifest.partitions.try_emplace(partition);
+    }
+    for (const Piece& piece : plan_.outgoing) {
+      if (piece.is_hour) manifest.partitions.try_emplace(piece.partition);
+    }
+    const std::vector<Partition> hours = KeysOf(manifest.partitions);
+    after.padding = layout.time.PaddingOf({hours.begin(), hours.end()});
+  }
+
+  absl::Status Switch(Layout layout) {
+    Change change;
+    if (plan_.before) layout.months.erase(plan_.month);
+    if (plan_.after) layout.months[plan_.month] = *plan_.after;
+    if (plan_.before || plan_.after) {
+      change.manifests[plan_.month] = plan_.after ? std::optional(plan_.manifest_after) : std::nullopt;
+    }
+    std::erase_if(layout.hidden_hours, [&](const std::string& hour) {
+      const bool of_month = Month(layout.time.ParseOriginal(hour).value_or(Hour())) == plan_.month;
+      return of_month && !unsettled_.contains(hour);
+    });
+    layout.hidden_hours.merge(HoursOf(plan_.outgoing, layout.time));
+    if (job_.kind == Kind::kSplit || job_.kind == Kind::kRestore) layout.held.insert(plan_.month);
+    change.layout = std::move(layout);
+    job_.message = "clean-up is pending: a running statement still needs the old files";
+    ABSL_RETURN_IF_ERROR(Save("switched", std::move(change)));
+    Log("switched; new statements see the new layout");
+    return absl::OkStatus();
+  }
+
+  // Takes back all that an attempt did before the switch.
+  absl::Status Undo() {
+    if (job_.step != "stage" && job_.step != "publish") return absl::OkStatus();
+    if (job_.step == "publish") {
+      ABSL_RETURN_IF_ERROR(SetAside(shop_, plan_.incoming, /*detect_overwrites=*/false));
+      ABSL_RETURN_IF_ERROR(DetachEmptied(shop_, job_, plan_.incoming).status());
+    }
+    ABSL_RETURN_IF_ERROR(RemoveStage(shop_, plan_));
+    ABSL_ASSIGN_OR_RETURN(Layout layout, shop_.LayoutOf(job_.table));
+    size_t revealed = 0;
+    for (const std::string& hour : HoursOf(plan_.incoming, layout.time)) revealed += layout.hidden_hours.erase(hour);
+    ABSL_RETURN_IF_ERROR(Save("undone", {.layout = std::move(layout)}));
+    return revealed > 0 ? Announce(shop_, job_.table) : absl::OkStatus();
+  }
+
+  absl::Status CleanUp(absl::Duration patience) {
+    if (job_.step == "switched") {
+      ABSL_RETURN_IF_ERROR(Announce(shop_, job_.table));
+      ABSL_RETURN_IF_ERROR(RemoveStage(shop_, plan_));
+      const auto is_older = [this](const Pin& pin) { return ShowsOutgoing(pin.snapshot().Find(job_.table), plan_); };
+      ABSL_ASSIGN_OR_RETURN(const bool alone, shop_.AwaitStatements(job_.table, patience, is_older));
+      if (!alone) return absl::OkStatus();
+      ABSL_RETURN_IF_ERROR(Save("quarantine"));
+    }
+    if (job_.step == "quarantine") {
+      Log(absl::StrCat("moving ", VolumeOf(plan_.outgoing).files, " replaced file(s) to quarantine"));
+      ABSL_RETURN_IF_ERROR(SetAside(shop_, plan_.outgoing, /*detect_overwrites=*/true));
+      ABSL_RETURN_IF_ERROR(Save("detach"));
+    }
+    if (job_.step == "detach") {
+      ABSL_ASSIGN_OR_RETURN(const std::set<Partition> appended, DetachEmptied(shop_, job_, plan_.outgoing));
+      ABSL_RETURN_IF_ERROR(Reveal(appended));
+    }
+    ABSL_RETURN_IF_ERROR(Announce(shop_, job_.table));
+    if (!plan_.restores.empty()) ABSL_RETURN_IF_ERROR(EmptyQuarantine(shop_, plan_.restores));
+    job_.state = Job::State::kDone;
+    if (!plan_.quarantines.empty()) job_.quarantined = shop_.observer.Now();
+    if (absl::Status saved = Save("done"); !saved.ok()) {
+      job_.state = Job::State::kOpen;
+      return saved;
+    }
+    return IsQuarantineOver(shop_.site, job_, shop_.observer.Now()) ? EmptyQuarantine(shop_, job_.id)
+                                                                    : absl::OkStatus();
+  }
+
+  absl::Status Reveal(const std::set<Partition>& appended) {
+    ABSL_ASSIGN_OR_RETURN(Layout layout, shop_.LayoutOf(job_.table));
+    for (const std::string& hour : HoursOf(plan_.outgoing, layout.time)) layout.hidden_hours.erase(hour);
+    std::vector<Partition> overwritten;
+    for (const Piece& piece : plan_.outgoing) {
+      if (piece.overwritten) overwritten.push_back(piece.partition);
+    }
+    if (plan_.after) {
+      layout.months.at(plan_.month).masked.insert(overwritten.begin(), overwritten.end());
+      layout.months.at(plan_.month).appended.insert(appended.begin(), appended.end());
+    }
+    job_.message = "done";
+    job_.keep_originals = Settings(layout.policy.settings)["keep_originals"];
+    const auto report = [&](std::string_view what, const std::vector<Partition>& hours) {
+      if (!hours.empty()) absl::StrAppend(&job_.message, "; ", what, NameSome(layout.partition_columns, hours));
+    };
+    report("late writes overwrote or dropped ", overwritten);
+    report("late writes added rows to ", {appended.begin(), appended.end()});
+    if (!unsettled_.empty())
+      absl::StrAppend(&job_.message, "; ", unsettled_.size(), " hour(s) that kept changing were left unmerged");
+    Log(job_.message);
+    return Save("revealed", {.layout = std::move(layout)});
+  }
+
+  const Workshop& shop_;
+  Job job_;
+  MovePlan plan_;
+  std::string nothing_to_do_;
+  std::set<std::string> changed_once_;
+  std::set<std::string> unsettled_;
+  std::optional<int64_t> measured_bytes_;
+};
+
+Job NewJob(const Workshop& shop, const TableName& table, const MoveRequest& request) {
+  return shop.site.journal.NewJob(table, request.kind, MonthName(request.month), shop.user, shop.observer.Now());
+}
+
+}  // namespace
+
+absl::StatusOr<MoveReport> RunMove(const Workshop& shop, const TableName& table, const MoveRequest& request) {
+  return MoveJob(shop, NewJob(shop, table, request), {.month = request.month, .expire_before = request.expire_before})
+      .Run(shop.site.config.cleanup_wait);
+}
+
+absl::StatusOr<MoveReport> PreviewMove(const Workshop& shop, const TableName& name, const MoveRequest& request) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
+  MoveReport report{.plan = {.month = request.month, .expire_before = request.expire_before}};
+  ABSL_ASSIGN_OR_RETURN(report.outcome, Survey(shop, NewJob(shop, name, request), layout, table, {}, report.plan));
+  report.acted = report.outcome.empty();
+  if (report.acted) report.outcome = "dry run; nothing was changed";
+  return report;
+}
+
+absl::Status ResumeMove(const Workshop& shop, Job job, absl::Duration patience) {
+  ABSL_ASSIGN_OR_RETURN(MovePlan plan, LoadMovePlan(shop.site.journal, job));
+  return MoveJob(shop, std::move(job), std::move(plan)).Run(patience).status();
+}
+
+}  // namespace seam

@@ -1,0 +1,64 @@
+// One change to one month. Merging, archiving, splitting, expiring and restoring are all the same move: some partitions
+// come into the logical table, and others leave it, in one commit.
+//
+//             incoming                        outgoing
+//   merge     a new generation                the hours, and any earlier generation
+//   archive   the same, in the archive        the same
+//   split     the hours                       the generation
+//   expire    nothing                         the hours, and any generation
+//   restore   what an earlier job took out    what that job brought in
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "catalog/layout.h"
+#include "catalog/manifest.h"
+#include "lifecycle/jobs/journal.h"
+#include "lifecycle/storage/storage.h"
+
+namespace seam {
+
+// A physical partition, with the very files that the job deals with.
+struct Piece {
+  TableName table;
+  Partition partition;
+  Location location;
+  Location aside;  // Where the files are while they are not in the table: the stage, or quarantine.
+  std::vector<FileStatus> files;
+  bool is_hour = false;
+  bool is_copy = false;      // An hour that a merge by hand had already copied into the month.
+  bool overwritten = false;  // Its files changed after they were copied, so it stays, and its copy is masked.
+};
+
+struct MovePlan {
+  Month month;
+  std::string expire_before;  // For retention: the cut-off, as yyyy-MM-ddTHH:mm:ss in the policy's zone.
+  int attempt = 0;
+
+  // Both are unset for a move that involves hours alone.
+  std::optional<MergedMonth> before;
+  std::optional<MergedMonth> after;
+  Manifest manifest_before;
+  Manifest manifest_after;
+  std::vector<Piece> incoming;
+  std::vector<Piece> outgoing;
+
+  std::optional<TableName> stage_table;
+  std::optional<Location> stage;
+  std::set<Location> quarantines;
+  std::string restores;  // The job whose quarantine the incoming files come from.
+};
+
+Volume VolumeOf(const std::vector<Piece>& pieces);
+// The originals of the pieces that are hours.
+std::set<std::string> HoursOf(const std::vector<Piece>& pieces, const TimeScheme& time, bool with_copies = true);
+
+absl::StatusOr<std::string> EncodePlan(const MovePlan& plan);
+absl::StatusOr<MovePlan> LoadMovePlan(const Journal& journal, const Job& job);
+
+}  // namespace seam

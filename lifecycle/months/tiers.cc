@@ -1,0 +1,139 @@
+#include "lifecycle/months/tiers.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace seam {
+namespace {
+
+bool Alike(const Column& a, const Column& b) { return a.Is(b.name) && a.type == b.type; }
+
+absl::StatusOr<std::vector<Column>> MissingColumns(const Layout& layout, const TableInfo& tier) {
+  if (!std::ranges::equal(tier.partition_columns, layout.partition_columns, Alike) || tier.is_view ||
+      tier.is_transactional || tier.has_own_metadata || tier.is_bucketed) {
+    return absl::FailedPreconditionError(absl::StrCat(tier.name,
+                                                      " cannot hold merged months: make it with CREATE TABLE ",
+                                                      tier.name, " LIKE ", layout.name, ", or name another"));
+  }
+  std::vector<Column> wanted = layout.data_columns;
+  wanted.push_back({layout.policy.original_column, layout.original_type});
+  std::vector<Column> missing;
+  for (const Column& column : wanted) {
+    const std::optional<size_t> found = FindColumn(tier.data_columns, column.name);
+    if (!found) {
+      missing.push_back(column);
+    } else if (tier.data_columns[*found].type != column.type) {
+      return absl::FailedPreconditionError(absl::StrCat("the column ", column.name, " of ", tier.name, " is ",
+                                                        tier.data_columns[*found].type, ", and must be ", column.type));
+    }
+  }
+  return missing;
+}
+
+absl::StatusOr<TableInfo> Align(const Workshop& shop, const Layout& layout, const TableName& name) {
+  ABSL_ASSIGN_OR_RETURN(TableInfo tier, shop.warehouse.Describe(name));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Column> missing, MissingColumns(layout, tier));
+  if (missing.empty()) return tier;
+  ABSL_RETURN_IF_ERROR(shop.warehouse.AddColumns(name, missing));
+  shop.site.traffic.NoteChange(name);
+  return shop.warehouse.Describe(name);
+}
+
+}  // namespace
+
+absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, Policy policy) {
+  ABSL_ASSIGN_OR_RETURN(Layout layout, Layout::Create(table, std::move(policy)));
+  layout.author = earlier.author;
+  layout.last_generation = earlier.last_generation;
+  layout.held = earlier.held;
+  layout.views = earlier.views;
+  layout.tier_tables = earlier.tier_tables;
+  if (earlier.months.empty() && earlier.hidden_hours.empty()) return layout;
+
+  if (layout.policy.time_columns != earlier.policy.time_columns || layout.policy.format != earlier.policy.format ||
+      layout.policy.original_column != earlier.policy.original_column) {
+    return absl::FailedPreconditionError(
+        "column, columns, format and original_column cannot change while months are merged. SPLIT them first");
+  }
+  const auto [old_column, new_column] = std::ranges::mismatch(earlier.data_columns, layout.data_columns, Alike);
+  if (old_column != earlier.data_columns.end() ||
+      !std::ranges::equal(earlier.partition_columns, layout.partition_columns, Alike)) {
+    return absl::FailedPreconditionError(
+        "a column was changed or removed behind seam's back, so merged months no longer match the table. Change it "
+        "back");
+  }
+  layout.original_type = earlier.original_type;
+  layout.reserves_values |= earlier.reserves_values;
+  layout.months = earlier.months;
+  layout.hidden_hours = earlier.hidden_hours;
+  return layout;
+}
+
+absl::Status AlignTiers(const Workshop& shop, const Layout& layout) {
+  std::set<TableName> in_use;
+  for (const auto& [month, merged] : layout.months) in_use.insert(merged.table);
+  in_use.erase(layout.name);
+  for (const TableName& tier : in_use) ABSL_RETURN_IF_ERROR(Align(shop, layout, tier).status());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Layout> RefreshLayout(const Workshop& shop, const TableName& name) {
+  ABSL_ASSIGN_OR_RETURN(const Layout earlier, shop.LayoutOf(name));
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table,
+                        earlier.policy.in_place ? Align(shop, earlier, name) : shop.warehouse.Describe(name));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, CarryOver(earlier, table, earlier.policy));
+  layout.reserves_values |= earlier.reserves_values;
+  layout.version = earlier.version;
+  if (layout.Columns() == earlier.Columns() && layout.has_original_column == earlier.has_original_column &&
+      layout.location == earlier.location) {
+    return layout;
+  }
+  ABSL_RETURN_IF_ERROR(AlignTiers(shop, layout));
+  shop.site.traffic.NoteChange(name);
+  ABSL_ASSIGN_OR_RETURN(layout.version, shop.site.catalog.Commit({.table = name, .layout = layout}));
+  return layout;
+}
+
+absl::Status CheckTier(const Workshop& shop, const Layout& layout, const TableName& name) {
+  if (layout.tier_tables.contains(name)) return absl::OkStatus();
+  const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
+  if (snapshot->Find(name) != nullptr || snapshot->FindOwner(name) != nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(name, " is enrolled, or holds another table's months; name another"));
+  }
+  const absl::StatusOr<TableInfo> tier = shop.warehouse.Describe(name);
+  if (!tier.ok()) return absl::IsNotFound(tier.status()) ? absl::OkStatus() : tier.status();
+  ABSL_RETURN_IF_ERROR(MissingColumns(layout, *tier).status());
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(*tier));
+  if (partitions.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      name, " exists and has partitions of its own; name another table as companion_table or archive_table"));
+}
+
+absl::StatusOr<TableInfo> PrepareTier(const Workshop& shop, const Layout& layout, const TableInfo& table,
+                                      const TableName& name) {
+  if (name == layout.name) return table;
+  ABSL_RETURN_IF_ERROR(CheckTier(shop, layout, name));
+  absl::StatusOr<TableInfo> tier = Align(shop, layout, name);
+  if (!absl::IsNotFound(tier.status())) return tier;
+  // An external table's months are external too, so that no DROP TABLE deletes them.
+  std::optional<Location> beside;
+  if (!table.owns_files) {
+    const Location root(table.location);
+    beside = root.Parent() / name.table;
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.RequireStorage(root, root));
+    ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> occupants, ListFiles(*storage, *beside));
+    if (VolumeOf(occupants).files > 0) {
+      return absl::FailedPreconditionError(absl::StrCat("the folder ", *beside, " is in use. Create ", name, " LIKE ",
+                                                        layout.name, " with a LOCATION of your choice"));
+    }
+    ABSL_RETURN_IF_ERROR(storage->MakeDirectories(*beside));
+  }
+  ABSL_RETURN_IF_ERROR(shop.warehouse.CreateLike(name, layout.name, beside));
+  shop.observer.Log(absl::StrCat("Created ", name, ". Readers of ", layout.name, " need the right to read it too"));
+  return Align(shop, layout, name);
+}
+
+}  // namespace seam

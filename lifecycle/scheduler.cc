@@ -1,0 +1,148 @@
+#include "lifecycle/scheduler.h"
+
+#include <algorithm>
+
+#include "absl/log/log.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "lifecycle/commands/month_commands.h"
+#include "lifecycle/months/quarantine.h"
+
+namespace seam {
+namespace {
+
+constexpr absl::Duration kTick = absl::Milliseconds(500);
+constexpr absl::Duration kLongestBackOff = absl::Hours(1);
+// How long one try waits for the readers that hold a job's clean-up back.
+constexpr absl::Duration kPatience = absl::Seconds(2);
+
+class LogObserver : public Observer {
+ public:
+  explicit LogObserver(const std::atomic<bool>& stopping) : stopping_(stopping) {}
+
+  void Log(std::string line) override { LOG(INFO) << line; }
+  bool IsCancelled() const override { return stopping_; }
+
+ private:
+  const std::atomic<bool>& stopping_;
+};
+
+}  // namespace
+
+absl::StatusOr<TimeWindow> TimeWindow::Parse(std::string_view text, absl::TimeZone zone) {
+  const std::pair<std::string, std::string> ends = absl::StrSplit(text, absl::MaxSplits('-', 1));
+  absl::Time first;
+  absl::Time end;
+  if (!absl::ParseTime("%H:%M", ends.first, &first, nullptr) || !absl::ParseTime("%H:%M", ends.second, &end, nullptr)) {
+    return absl::InvalidArgumentError("expected a span of the day, such as \"22:00-06:00\"");
+  }
+  return TimeWindow{static_cast<int>(absl::ToUnixSeconds(first) / 60), static_cast<int>(absl::ToUnixSeconds(end) / 60),
+                    zone};
+}
+
+bool TimeWindow::Contains(absl::Time time) const {
+  const absl::CivilMinute now = absl::ToCivilMinute(time, zone);
+  const int minute = now.hour() * 60 + now.minute();
+  return first_minute < end_minute ? minute >= first_minute && minute < end_minute
+                                   : minute >= first_minute || minute < end_minute;
+}
+
+Scheduler::Scheduler(Site& site, SchedulerConfig config, Runner runner)
+    : site_(site), config_(config), runner_(std::move(runner)) {
+  for (const Job& job :
+       site_.journal.Jobs([](const Job& each) { return each.state == Job::State::kOpen && each.step == "drop"; })) {
+    site_.traffic.Hold(job.table);
+    holding_.insert(job.id);
+  }
+  // One more worker sees to clean-up alone, so that long merges do not hold it up.
+  for (int i = 0; i <= config_.max_jobs; ++i) workers_.emplace_back([this, i] { Work(/*applies_policies=*/i > 0); });
+}
+
+Scheduler::~Scheduler() {
+  stopping_ = true;
+  wake_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void Scheduler::Work(bool applies_policies) {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    const std::optional<Task> task = NextTask(applies_policies);
+    if (!task) {
+      wake_.wait_for(lock, absl::ToChronoMilliseconds(kTick));
+      continue;
+    }
+    claimed_.insert(task->table);
+    lock.unlock();
+    const absl::Status status = Perform(*task);
+    lock.lock();
+    claimed_.erase(task->table);
+    if (task->job && holding_.erase(task->job->id) > 0) site_.traffic.Release(task->table);
+
+    const std::string key = task->job ? task->job->id : task->table.ToString();
+    Timer& timer = timers_[key];
+    timer.failures = status.ok() ? 0 : timer.failures + 1;
+    const absl::Duration usual = task->job ? kTick : config_.interval;
+    const absl::Duration pause =
+        status.ok() ? usual : std::min(config_.first_retry * (1 << std::min(timer.failures - 1, 20)), kLongestBackOff);
+    timer.due = absl::Now() + pause;
+    if (!status.ok()) LOG(WARNING) << task->table << ": " << status.message() << " (next try in " << pause << ")";
+    std::erase_if(timers_, [](const auto& entry) { return entry.second.due < absl::Now() - 48 * kLongestBackOff; });
+  }
+}
+
+std::optional<Scheduler::Task> Scheduler::NextTask(bool applies_policies) {
+  const absl::Time now = absl::Now();
+  const auto is_free = [this](const TableName& table) {
+    return !claimed_.contains(table) && !site_.locks.IsBusy(table);
+  };
+  const auto needs_care = [&](const Job& job) {
+    const bool copies_again = job.step == "stage" || job.step == "publish" || job.step == "undone";
+    if (job.state == Job::State::kOpen) return applies_policies || !copies_again;
+    return job.quarantined.has_value();
+  };
+  for (const Job& job : site_.journal.Jobs(needs_care)) {
+    const auto timer = timers_.find(job.id);
+    if (!is_free(job.table) || (timer != timers_.end() && timer->second.due > now)) continue;
+    if (job.state == Job::State::kOpen || IsQuarantineOver(site_, job, now)) return Task{job.table, job.user, job};
+  }
+  if (!applies_policies) return std::nullopt;
+
+  std::optional<Task> next;
+  absl::Time earliest = now;
+  const std::shared_ptr<const Snapshot> snapshot = site_.catalog.snapshot();
+  for (const auto& [table, layout] : snapshot->layouts()) {
+    const Policy& policy = layout->policy;
+    if (!policy.merge_after && !policy.archive_after && !policy.drop_after) continue;
+    const absl::Time due = timers_.try_emplace(table.ToString(), now + config_.interval).first->second.due;
+    if (due > earliest || !is_free(table) || !MayApply(table)) continue;
+    earliest = due;
+    next = Task{table, layout->author};
+  }
+  return next;
+}
+
+bool Scheduler::MayApply(const TableName& table) const {
+  const std::shared_ptr<const Snapshot> snapshot = site_.catalog.snapshot();
+  const Layout* layout = snapshot->Find(table);
+  return config_.enabled && layout != nullptr && !layout->policy.paused && config_.window.Contains(absl::Now());
+}
+
+absl::Status Scheduler::Perform(const Task& task) {
+  LogObserver observer(stopping_);
+  return runner_(task.user, observer, [&](const Workshop& shop) -> absl::Status {
+    if (!task.job)
+      return ApplyPolicy(shop, task.table, /*dry_run=*/false, [&] { return MayApply(task.table); }).status();
+    ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(task.table));
+    // A statement may have dealt with it meanwhile.
+    for (const Job& job : site_.journal.Jobs([&task](const Job& each) { return each.id == task.job->id; })) {
+      if (job.state == Job::State::kOpen) return ResumeJob(shop, job, kPatience);
+      if (IsQuarantineOver(site_, job, absl::Now())) return EmptyQuarantine(shop, job.id);
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace seam

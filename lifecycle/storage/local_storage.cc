@@ -1,0 +1,120 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/storage/storage.h"
+
+namespace seam {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status Failure(std::string_view verb, const Location& path, std::error_code error) {
+  if (!error) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("cannot ", verb, " ", path, ": ", error.message()));
+}
+
+std::error_code LastError() { return {errno == 0 ? EIO : errno, std::generic_category()}; }
+
+bool IsAbsent(std::error_code error) {
+  return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+}
+
+class LocalStorage : public Storage {
+ public:
+  absl::StatusOr<std::optional<FileStatus>> Stat(const Location& path) override {
+    struct stat info = {};
+    if (lstat(path.path().c_str(), &info) != 0) {
+      if (IsAbsent(LastError())) return std::nullopt;
+      return Failure("look at", path, LastError());
+    }
+    FileStatus status{fs::path(path.path()).filename(), info.st_size,
+                      info.st_mtim.tv_sec * 1'000'000 + info.st_mtim.tv_nsec / 1000};
+    if (S_ISDIR(info.st_mode)) status.type = FileStatus::Type::kDirectory;
+    if (S_ISLNK(info.st_mode)) status.type = FileStatus::Type::kLink;
+    return status;
+  }
+
+  absl::StatusOr<std::vector<FileStatus>> List(const Location& directory) override {
+    std::vector<FileStatus> entries;
+    std::error_code error;
+    if (fs::is_symlink(directory.path(), error)) return entries;
+    for (fs::directory_iterator entry(directory.path(), error); !error && entry != end(entry); entry.increment(error)) {
+      ABSL_ASSIGN_OR_RETURN(std::optional<FileStatus> status, Stat(directory / entry->path().filename().string()));
+      if (status) entries.push_back(*std::move(status));
+    }
+    if (error && !IsAbsent(error)) return Failure("list", directory, error);
+    return entries;
+  }
+
+  absl::StatusOr<std::string> Read(const Location& file, int64_t offset, size_t length) override {
+    std::string bytes(length, '\0');
+    std::ifstream stream(file.path(), std::ios::binary);
+    if (!stream.seekg(offset).read(bytes.data(), static_cast<std::streamsize>(length))) {
+      return Failure("read", file, LastError());
+    }
+    return bytes;
+  }
+
+  Location Resolve(const Location& path) override {
+    std::error_code error;
+    const fs::path resolved = fs::weakly_canonical(path.path(), error);
+    return error ? path : path.WithPath(resolved.string());
+  }
+
+  // A new directory takes its parent's permissions and, where seam may, its owner, so that the engine can write to it.
+  absl::Status MakeDirectories(const Location& directory) override {
+    std::error_code error;
+    if (fs::is_directory(directory.path(), error)) return absl::OkStatus();
+    ABSL_RETURN_IF_ERROR(MakeDirectories(directory.Parent()));
+    struct stat parent = {};
+    if (stat(directory.Parent().path().c_str(), &parent) != 0 ||
+        (mkdir(directory.path().c_str(), parent.st_mode) != 0 && !fs::is_directory(directory.path(), error))) {
+      return Failure("create", directory, LastError());
+    }
+    std::ignore = chown(directory.path().c_str(), parent.st_uid, parent.st_gid);
+    std::ignore = chmod(directory.path().c_str(), parent.st_mode);
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteFile(const Location& file, std::string_view content) override {
+    std::ofstream stream(file.path(), std::ios::binary);
+    return stream << content << std::flush ? absl::OkStatus() : Failure("write", file, LastError());
+  }
+
+  absl::Status Rename(const Location& from, const Location& to) override {
+    const char* source = from.path().c_str();
+    const char* target = to.path().c_str();
+    int result = renameat2(AT_FDCWD, source, AT_FDCWD, target, RENAME_NOREPLACE);
+    if (result != 0 && errno == EINVAL) {  // NFS does not know the flag.
+      errno = EEXIST;
+      result = access(target, F_OK) == 0 ? -1 : std::rename(source, target);
+    }
+    return result == 0 ? absl::OkStatus() : Failure(absl::StrCat("move ", from, " to"), to, LastError());
+  }
+
+  absl::StatusOr<bool> RemoveIfEmpty(const Location& directory) override {
+    if (rmdir(directory.path().c_str()) == 0 || errno == ENOENT) return true;
+    if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR || errno == EBUSY) return false;
+    return Failure("remove", directory, LastError());
+  }
+
+  absl::Status Delete(const Location& path) override {
+    std::error_code error;
+    fs::remove_all(path.path(), error);
+    return IsAbsent(error) ? absl::OkStatus() : Failure("delete", path, error);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Storage> OpenLocalStorage() { return std::make_unique<LocalStorage>(); }
+
+}  // namespace seam

@@ -1,0 +1,24 @@
+// HDFS through its REST interface.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "lifecycle/storage/storage.h"
+
+namespace seam {
+
+struct WebHdfsConfig {
+  std::string file_system;        // As the engine spells it in locations: hdfs://nameservice.
+  std::vector<std::string> urls;  // One for each NameNode: https://nn1:9871.
+  std::string user;               // If set, seam signs in as this proxy user and acts for the caller with doas.
+  std::string ca_file;
+  int retries = 5;  // Rounds over all NameNodes, each after twice the pause of the one before.
+  absl::Duration first_pause = absl::Milliseconds(200);
+};
+
+std::unique_ptr<Storage> OpenWebHdfs(WebHdfsConfig config, std::string caller);
+
+}  // namespace seam

@@ -1,0 +1,54 @@
+"""One Spark, one Hive and one HDFS serve the whole run. Each test module gets databases of its own."""
+
+import itertools
+
+import pytest
+from places import Disk, OnHdfs, Place
+
+from testbed.engines import Hive, Spark
+from testbed.hadoop import Hdfs
+from testbed.proxy import Seam
+
+NUMBERS = itertools.count()
+
+
+def running(server):
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    yield from running(Spark(tmp_path_factory.mktemp("spark")))
+
+
+@pytest.fixture(scope="session")
+def hive(tmp_path_factory):
+    yield from running(Hive(tmp_path_factory.mktemp("hive")))
+
+
+@pytest.fixture(scope="session")
+def hdfs(tmp_path_factory):
+    yield from running(Hdfs(tmp_path_factory.mktemp("hdfs")))
+
+
+@pytest.fixture(scope="module")
+def open_place(request, tmp_path_factory):
+    """Gives a fresh database on an engine ("spark", "hive") and a file system ("disk", "hdfs"), behind its own seam."""
+    places = []
+
+    def opener(engine="spark", files="disk", config="", engine_port=None):
+        name = f"db{next(NUMBERS)}"
+        directory = tmp_path_factory.mktemp(name)
+        server = request.getfixturevalue(engine) if isinstance(engine, str) else engine
+        folder = Disk(directory / "data") if files == "disk" else OnHdfs(request.getfixturevalue("hdfs"), f"/{name}")
+        if files == "hdfs":
+            config += folder.seam_config()
+        seam = Seam(directory / "seam", engine_port or server.port, config)
+        places.append(Place(name, server, folder, seam))
+        return places[-1]
+
+    yield opener
+    for place in places:
+        place.close()

@@ -1,0 +1,146 @@
+"""Through seam, a table whose months were merged by hand answers as its never-merged twin does."""
+
+import re
+from pathlib import Path
+
+import pytest
+from places import FULL, assert_same
+
+from testbed.clients import beeline
+
+COLUMNS = "id BIGINT, amt DECIMAL(10,2), name STRING, note STRING, tags ARRAY<STRING>"
+HOURS = [
+    *("2018010100", "2018011219", "2018011220", "2018011221", "2018013123"),
+    *("2018020100", "2018022014", "2018022015", "2018022823"),
+    *("2018030100", "2018031220"),
+]
+MONTHS = {"jan": "201801", "feb": "201802"}
+
+
+def read_cases():
+    for line in (Path(__file__).parent / "twin_queries.sql").read_text().splitlines():
+        marks, sql = re.fullmatch(r"((?:\[\w+\] )*)(.*)", line).groups()
+        if not sql.startswith("--"):
+            yield set(re.findall(r"\w+", marks)), sql
+
+
+CASES = list(read_cases())
+
+
+def load(place, merged):
+    """Three rows an hour, and three with a NULL dt. Only the notes of one hour are numbers."""
+    hours = ", ".join(f"'{hour}'" for hour in HOURS)
+    rows = f"""SELECT i * 3 + k AS id, (i * 3 + k) * 1.25 AS amt, concat('n', k) AS name,
+                 IF(h = '2018011220', '7', 'text') AS note, array('a', concat('t', i)) AS tags, h
+               FROM (SELECT posexplode(array({hours}, NULL)) AS (i, h)) a
+               CROSS JOIN (SELECT explode(array(0, 1, 2)) AS k) b"""
+    place.create("managed", COLUMNS + (", original_dt STRING" if merged else ""), "dt STRING", name="ev")
+    time = "IF(h < '201803', h, NULL), IF(h < '201803', substr(h, 1, 6), h)" if merged else "h"
+    place.direct.run(f"INSERT INTO ev PARTITION (dt) SELECT id, amt, name, note, tags, {time} FROM ({rows}) r")
+    place.direct.run(
+        """CREATE TABLE hours STORED AS PARQUET AS
+           SELECT dt, substr(dt, 1, 8) AS day, CAST(dt AS BIGINT) AS number, IF(dt LIKE '%20', 'noon', dt) AS label
+           FROM (SELECT explode(array('2018011220', '2018011300', '2018022015', '2018030100')) AS dt) d"""
+    )
+    return place
+
+
+@pytest.fixture(scope="module")
+def pairs(open_place):
+    made = {}
+
+    def pair(engine):
+        if engine not in made:
+            made[engine] = load(open_place(engine), merged=True), load(open_place(engine), merged=False)
+            made[engine][0].via.run("ALTER TABLE ev SET PARTITION POLICY (column = 'dt', format = 'yyyyMMddHH')")
+        return made[engine]
+
+    return pair
+
+
+def compare(merged, twin, sql):
+    expected = twin.direct.run(sql.replace("{db}", twin.database))
+    found = merged.via.run(sql.replace("{db}", merged.database))
+    # Spark names some columns after their expression, database included.
+    found.columns = [(name.replace(merged.database, twin.database), kind) for name, kind in found.columns]
+    assert_same(found, expected, ordered=bool(re.search(r"ORDER BY [^)]*$", sql)))
+
+
+def test_there_are_enough_cases():
+    assert len({sql for _, sql in CASES}) >= 150
+
+
+@pytest.mark.parametrize("sql", [sql for _, sql in CASES])
+def test_same_as_twin_on_spark(pairs, sql):
+    compare(*pairs("spark"), sql)
+
+
+# A query takes Hive seconds, so `make test` runs every tenth.
+ON_HIVE = [sql for marks, sql in CASES if "spark" not in marks]
+
+
+@pytest.mark.parametrize("sql", [pytest.param(sql, marks=[FULL] if i % 10 else []) for i, sql in enumerate(ON_HIVE)])
+def test_same_as_twin_on_hive(pairs, sql):
+    compare(*pairs("hive"), sql)
+
+
+@pytest.mark.parametrize(("marks", "sql"), [case for case in CASES if case[0] & {"jan", "feb", "none"}])
+def test_other_months_are_never_opened(pairs, marks, sql):
+    """Their files are turned to rubbish for the while, so that opening one fails."""
+    merged, _ = pairs("spark")
+    folders = [merged.folder.root / "ev" / f"dt={month}" for mark, month in MONTHS.items() if mark not in marks]
+    originals = {file: file.read_bytes() for folder in folders for file in folder.glob("part-*")}
+    try:
+        for file, content in originals.items():
+            file.write_bytes(bytes(len(content)))
+        merged.via.run(sql.replace("{db}", merged.database))
+        if sql == "SELECT * FROM ev WHERE dt = '2018011220'":  # The method does notice an opened month.
+            assert "FAILED_READ_FILE" in merged.refused("SELECT max(id) FROM ev")
+    finally:
+        for file, content in originals.items():
+            file.write_bytes(content)
+
+
+def test_beeline_gets_the_right_answer_only_through_seam(pairs):
+    merged, _ = pairs("spark")
+    query = "SELECT count(*) AS n FROM ev WHERE dt > '2018011220' AND dt < '2018022015'"
+    assert merged.direct.value(query) == 12  # All of February, none of January: right by chance in size alone.
+    ids = "SELECT sum(id) AS n FROM ev WHERE dt > '2018011220' AND dt < '2018022015'"
+    assert merged.direct.value(ids) != sum(range(9, 21))
+    run = beeline(
+        merged.seam.jdbc_url(merged.database),
+        ids,
+        "SHOW PARTITION POLICIES",
+        "SHOW PHYSICAL PARTITIONS ev",
+        f"EXPLAIN REWRITE {ids}",
+        "ALTER TABLE ev SET PARTITION POLICY (merge_after = '2 months') DRY RUN",
+        options=("--outputformat=tsv2",),
+    )
+    assert run.returncode == 0, run.stderr
+    assert f"n\n{sum(range(9, 21))}\n" in run.stdout
+    assert f"{merged.database}.ev\tin_place" in run.stdout
+    assert f"dt=201801\t{merged.database}.ev\tmerged" in run.stdout
+    assert "`original_dt` AS `dt`" in run.stdout
+    assert "Adopted the merged month 201802" in run.stderr  # The operation log.
+
+
+@pytest.mark.parametrize("engine", ["spark", "hive"])
+@pytest.mark.parametrize("sql", ["SHOW PARTITIONS ev", "SHOW PARTITIONS ev PARTITION (dt = '2018011220')"])
+def test_show_partitions_lists_the_original_hours(pairs, engine, sql):
+    merged, twin = pairs(engine)
+    assert_same(merged.via.run(sql), twin.direct.run(sql), ordered=True)
+
+
+@pytest.mark.parametrize("sql", ["DESCRIBE ev", "SHOW COLUMNS IN ev"])
+def test_the_original_column_is_hidden(pairs, sql):
+    merged, twin = pairs("spark")
+    assert_same(merged.via.run(sql), twin.direct.run(sql), ordered=True)
+    assert "UNRESOLVED_COLUMN" in merged.refused("SELECT original_dt FROM ev")
+
+
+@pytest.mark.parametrize("engine", ["spark", "hive"])
+def test_variables_are_substituted_before_the_rewrite(pairs, engine):
+    merged, _ = pairs(engine)
+    merged.via.run("SET hivevar:which=ev")
+    merged.via.run("SET hivevar:hour=2018011220")
+    assert sorted(merged.via.column("SELECT id FROM ${hivevar:which} WHERE dt = '${hour}'")) == [6, 7, 8]

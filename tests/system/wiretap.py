@@ -1,0 +1,151 @@
+"""Raw Thrift for the tests, and a tap between seam and an engine that records calls and injects faults."""
+
+import contextlib
+import socket
+import socketserver
+import struct
+import threading
+
+from TCLIService import TCLIService, ttypes
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.Thrift import TType
+from thrift.transport.TTransport import TMemoryBuffer
+
+from testbed.process import HOST
+
+
+def encode(method, body, kind=1):
+    buffer = TMemoryBuffer()
+    protocol = TBinaryProtocol(buffer)
+    protocol.writeMessageBegin(method, kind, 0)
+    body.write(protocol)
+    return buffer.getvalue()
+
+
+def call(method, request):
+    return encode(method, getattr(TCLIService, f"{method}_args")(request))
+
+
+def decode(message):
+    """The request of a call, or the response of a reply."""
+    protocol = TBinaryProtocol(TMemoryBuffer(message))
+    method, kind, _ = protocol.readMessageBegin()
+    body = getattr(TCLIService, f"{method}_{'args' if kind == 1 else 'result'}")()
+    body.read(protocol)
+    return body.req if kind == 1 else body.success
+
+
+class Stream:
+    """Messages on a socket, bare or after a SASL handshake."""
+
+    def __init__(self, connection):
+        self.connection = connection
+        self.file = connection.makefile("rb")
+        self.framed = False
+        self.seen = b""
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    @classmethod
+    def connect(cls, port, login=None):
+        stream = cls(socket.create_connection((HOST, port), timeout=120))
+        if login is not None:
+            stream.negotiate(1, b"PLAIN")
+            stream.negotiate(2, login)
+            stream.verdict = stream.negotiation()
+            stream.framed = True
+        return stream
+
+    def readAll(self, size):  # noqa: N802 - Thrift's name for it.
+        data = self.file.read(size)
+        if len(data) < size:
+            raise EOFError
+        self.seen += data
+        return data
+
+    def negotiate(self, status, payload):
+        self.connection.sendall(struct.pack(">BI", status, len(payload)) + payload)
+
+    def negotiation(self):
+        status, size = struct.unpack(">BI", self.readAll(5))
+        return status, self.readAll(size)
+
+    def send(self, message):
+        self.connection.sendall((struct.pack(">I", len(message)) if self.framed else b"") + message)
+
+    def receive(self):
+        self.seen = b""
+        if self.framed:
+            return self.readAll(struct.unpack(">I", self.readAll(4))[0])
+        protocol = TBinaryProtocol(self)
+        protocol.readMessageBegin()
+        protocol.skip(TType.STRUCT)
+        return self.seen
+
+    def ask(self, method, request):
+        self.send(call(method, request))
+        return decode(self.receive())
+
+    def is_closed(self):
+        with contextlib.suppress(ConnectionError):
+            self.file.read()
+        return True
+
+
+class Tap(socketserver.ThreadingTCPServer):
+    """Takes SASL (or NOSASL) connections, and passes their calls to a SASL engine.
+
+    `on_statement` may return other SQL to run in a statement's place. `password` makes the tap check logins.
+    """
+
+    daemon_threads = True
+
+    def __init__(self, engine_port, sasl=True):
+        super().__init__((HOST, 0), socketserver.BaseRequestHandler)
+        self.port = self.server_address[1]
+        self.engine_port = engine_port
+        self.sasl = sasl
+        self.password = None
+        self.logins = []
+        self.traffic = []
+        self.statements = []
+        self.on_statement = lambda sql: None
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def finish_request(self, request, client_address):
+        with contextlib.suppress(EOFError, OSError):
+            client = Stream(request)
+            if self.sasl and not self.accept_login(client):
+                return
+            engine = Stream.connect(self.engine_port, self.logins[-1] if self.sasl else b"\0tap\0tap")
+            with engine.connection, engine.file:
+                while True:
+                    message = client.receive()
+                    engine.send(self.edited(message))
+                    reply = engine.receive()
+                    self.traffic = [*self.traffic[-200:], (message, reply)]
+                    client.send(reply)
+
+    def accept_login(self, client):
+        if client.file.peek(1)[:1] != b"\x01":
+            return False
+        client.negotiation()
+        login = client.negotiation()[1]
+        self.logins.append(login)
+        client.framed = self.password in (None, login.split(b"\0")[2].decode())
+        client.negotiate(*((5, b"") if client.framed else (3, b"Error validating the login")))
+        return client.framed
+
+    def edited(self, message):
+        if message[8:24] != b"ExecuteStatement":
+            return message
+        request = decode(message)
+        self.statements.append(request.statement)
+        replacement = self.on_statement(request.statement)
+        if replacement is None:
+            return message
+        request.statement = replacement
+        return call("ExecuteStatement", request)
+
+
+def open_session(stream, version=9, **fields):
+    return stream.ask("OpenSession", ttypes.TOpenSessionReq(client_protocol=version, **fields))

@@ -1,0 +1,56 @@
+// Layouts and stores for the unit tests.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/snapshot.h"
+#include "catalog/store.h"
+
+namespace seam {
+
+// A table in the database db with the columns id and amt, whose months [first, end) are merged where its policy says.
+inline std::shared_ptr<Layout> MakeLayout(const std::string& name, std::vector<Column> partition_columns, Settings settings,
+                                          Month first = Month(2018, 1), Month end = Month(2018, 4)) {
+  const TableInfo table{{"db", name}, {{"id", "bigint"}, {"amt", "double"}}, std::move(partition_columns), "file:/w/" + name};
+  auto layout = std::make_shared<Layout>(Layout::Create(table, Policy::Parse(table.name, std::move(settings)).value()).value());
+  layout->has_original_column = layout->policy.in_place;
+  const TableName home = layout->policy.in_place ? table.name : layout->policy.companion_table;
+  if (home != table.name) layout->tier_tables.insert(home);
+  for (Month month = first; month < end; ++month) layout->months[month] = {.table = home, .generation = {month}};
+  return layout;
+}
+
+class MemoryStore : public Store {
+ public:
+  struct Disk {
+    int64_t version = 0;
+    std::map<std::pair<Collection, std::string>, std::string> records;
+  };
+
+  explicit MemoryStore(Disk& disk) : disk_(disk) {}
+
+  absl::StatusOr<int64_t> Version() override { return disk_.version; }
+  absl::StatusOr<std::vector<Record>> List(Collection collection, std::string_view prefix) override {
+    std::vector<Record> found;
+    for (const auto& [key, value] : disk_.records) {
+      if (key.first == collection && key.second.starts_with(prefix)) found.push_back({key.second, value});
+    }
+    return found;
+  }
+  absl::Status Commit(int64_t /*expected*/, const std::vector<Write>& writes) override {
+    for (const Write& write : writes) {
+      disk_.records.erase({write.collection, write.key});
+      if (write.value) disk_.records[{write.collection, write.key}] = *write.value;
+    }
+    ++disk_.version;
+    return absl::OkStatus();
+  }
+
+ private:
+  Disk& disk_;
+};
+
+}  // namespace seam

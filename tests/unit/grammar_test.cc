@@ -1,0 +1,92 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "grammar/parser.h"
+#include "rewriter/analyzer.h"
+
+namespace seam {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+absl::StatusOr<std::set<std::string>> TablesOf(std::string_view sql, const Dialect& dialect = SparkDialect()) {
+  const absl::StatusOr<Statement> statement = Parse(sql, dialect.lexical);
+  if (!statement.ok()) return statement.status();
+  std::set<std::string> tables;
+  if (!statement->query) return tables;
+  const Analysis analysis = Analyze(*statement->query, dialect, [](const Name&) { return nullptr; });
+  for (const TableRead& read : analysis.reads) tables.insert(absl::StrJoin(read.ref->name.parts, "."));
+  return tables;
+}
+
+std::string Repeated(std::string_view text, size_t times) {
+  std::string result;
+  while (times-- > 0) result += text;
+  return result;
+}
+
+TEST(Grammar, FindsSubqueriesInsideSyntaxThatItDoesNotKnow) {
+  EXPECT_THAT(*TablesOf("SELECT json_value(x RETURNING (SELECT y FROM a) ON ERROR), (z AT TIME ZONE 'x') FROM b"), ElementsAre("a", "b"));
+  EXPECT_FALSE(TablesOf("SELECT f(1 SELECT x FROM a) FROM b").ok());
+}
+
+TEST(Grammar, FollowsEachEnginesTokens) {
+  EXPECT_THAT(*TablesOf("SELECT 1 /* /* */ FROM a -- */ FROM b"), ElementsAre("b"));
+  EXPECT_THAT(*TablesOf("SELECT 1 /* /* */ FROM a -- */ FROM b", HiveDialect()), ElementsAre("a"));
+  EXPECT_THAT(*TablesOf("SELECT 1 FROM\u00A0a\u3000x"), ElementsAre("a"));
+  EXPECT_THAT(*TablesOf("SELECT STRAIGHT_JOIN * FROM a JOIN [SHUFFLE] b USING (x) RIGHT ANTI JOIN c ON p || q", ImpalaDialect()),
+              ElementsAre("a", "b", "c"));
+}
+
+TEST(Grammar, LeavesSeamsKeywordsUsableAsNames) {
+  EXPECT_THAT(*TablesOf("SELECT data, policy merge, dry FROM split archive JOIN jobs USING (run)"), ElementsAre("jobs", "split"));
+}
+
+TEST(Grammar, NamesThePlaceOfAnError) {
+  EXPECT_THAT(TablesOf("SELECT 'é'\nFROM t WHERE é = = 1").status().message(), HasSubstr("'=' at line 2, column 18"));
+}
+
+TEST(Grammar, TakesWhatIsWithinItsLimits) {
+  const size_t depth = kMaxNesting - 1;
+  EXPECT_TRUE(TablesOf("SELECT " + Repeated("f(", depth) + "1" + Repeated(")", depth)).ok());
+  EXPECT_TRUE(TablesOf(Repeated("SELECT * FROM (", depth) + "SELECT 1" + Repeated(") x", depth)).ok());
+  EXPECT_TRUE(TablesOf("SELECT 1 FROM t WHERE " + Repeated("NOT ", 200'000) + "a").ok());
+  EXPECT_TRUE(TablesOf("SELECT 1 FROM t WHERE a IN (" + Repeated("1, ", 50'000) + "1)" + Repeated(" OR b", 20'000)).ok());
+}
+
+TEST(Grammar, RefusesWhatIsBeyondThem) {
+  for (const std::string& sql : {"SELECT " + Repeated("(", kMaxNesting + 1), "SELECT " + Repeated("CASE WHEN ", kMaxNesting + 1),
+                                 Repeated("1,", kMaxStatementTokens), std::string(kMaxStatementBytes + 1, ' ')}) {
+    EXPECT_TRUE(absl::IsResourceExhausted(TablesOf(sql).status()));
+  }
+}
+
+// Queries from Spark's and Hive's own test suites, which are not part of this project.
+void CheckCorpus(const std::string& name, const Dialect& dialect, double share) {
+  std::ifstream file(SEAM_SOURCE_DIR "/../shared/corpus/" + name + ".jsonl");
+  if (!file) GTEST_SKIP() << "there is no corpus folder beside the checkout";
+  double total = 0;
+  double parsed = 0;
+  std::string failures;
+  for (std::string line; std::getline(file, line); ++total) {
+    const nlohmann::json entry = nlohmann::json::parse(line);
+    const std::string sql = entry.at("sql");
+    const auto tables = TablesOf(sql, dialect);
+    parsed += tables.ok() ? 1 : 0;
+    if (!tables.ok()) failures += std::string(tables.status().message()) + ": " + sql.substr(0, 300) + "\n\n";
+    if (tables.ok() && !entry.at("tables").is_null()) EXPECT_EQ(*tables, entry.at("tables").get<std::set<std::string>>()) << sql;
+  }
+  EXPECT_GE(parsed / total, share) << failures;
+}
+
+TEST(Corpus, Spark) { CheckCorpus("spark", SparkDialect(), 0.995); }
+TEST(Corpus, Hive) { CheckCorpus("hive", HiveDialect(), 0.99); }
+
+}  // namespace
+}  // namespace seam

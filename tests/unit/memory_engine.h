@@ -1,0 +1,225 @@
+// An engine, its metastore and its file system in memory, for tables with one column id and one partition column dt.
+// `before_each` runs before every operation: that is where the model test lets others act, or crashes.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "lifecycle/jobs/storages.h"
+
+namespace seam {
+
+class MemoryEngine : public Warehouse, public Storage, public Storages {
+ public:
+  struct Row {
+    int id = 0;
+    std::string hour;
+  };
+  struct Node {
+    FileStatus status;
+    std::vector<Row> rows;
+  };
+  struct Table {
+    TableInfo info;
+    Locations partitions;
+    Settings properties;
+  };
+
+  std::function<void()> before_each = [] {};
+  std::map<std::string, Node> nodes;
+  std::map<TableName, Table> tables;
+  int64_t clock_us = 1;
+
+  // What engines, writers and readers do by themselves.
+  bool MakePath(const Location& directory) {
+    if (directory.path() == "/") return true;
+    if (!MakePath(directory.Parent())) return false;
+    const FileStatus status{NameOf(directory), 0, 0, FileStatus::Type::kDirectory};
+    return nodes.try_emplace(directory.path(), status).first->second.status.type == status.type;
+  }
+  void Erase(const Location& path) {
+    std::erase_if(nodes, [&](const auto& node) { return node.first == path.path() || node.first.starts_with(path.path() + "/"); });
+  }
+  // As Hive does, an overwrite reuses the first file's name.
+  bool Insert(Table& table, const std::string& value, std::vector<Row> rows, bool overwrite, std::string_view suffix = "") {
+    const Location location = table.partitions.contains({value}) ? table.partitions[{value}] : Location(table.info.location) / ("dt=" + value);
+    if (overwrite) Erase(location);
+    if (!MakePath(location)) return false;
+    const std::string name = absl::StrCat("part", overwrite ? 0 : clock_us, suffix);
+    nodes[(location / name).path()] = {{name, std::ssize(rows), ++clock_us}, std::move(rows)};
+    table.partitions[{value}] = location;
+    return true;
+  }
+  void Repair(Table& table) {
+    for (const FileStatus& entry : Children(Location(table.info.location))) {
+      if (entry.name.starts_with("dt=")) table.partitions.try_emplace({entry.name.substr(3)}, Location(table.info.location) / entry.name);
+    }
+  }
+  std::vector<Row> Scan(const TableName& name, const std::string& value) {
+    std::vector<Row> rows;
+    const Locations& partitions = tables.at(name).partitions;
+    if (!partitions.contains({value})) return rows;
+    for (const FileStatus& file : Children(partitions.at({value}))) {
+      std::ranges::copy(nodes.at((partitions.at({value}) / file.name).path()).rows, std::back_inserter(rows));
+    }
+    return rows;
+  }
+  std::vector<Row> Select(const Layout& layout, const Selection& selection) {
+    std::vector<Row> rows;
+    if (selection.month) {
+      rows = Scan(selection.month->table, layout.time.ReservedValues(selection.month->generation).front());
+      std::erase_if(rows, [&](const Row& row) { return selection.month->masked.contains({row.hour}); });
+    }
+    for (const std::string& hour : selection.hours) std::ranges::copy(Scan(layout.name, hour), std::back_inserter(rows));
+    return rows;
+  }
+
+  // Storages
+  absl::StatusOr<Storage*> For(const Location&, const Location&) override { return this; }
+
+  // Storage
+  absl::StatusOr<std::optional<FileStatus>> Stat(const Location& path) override {
+    before_each();
+    return nodes.contains(path.path()) ? std::optional(nodes[path.path()].status) : std::nullopt;
+  }
+  absl::StatusOr<std::vector<FileStatus>> List(const Location& directory) override {
+    before_each();
+    return Children(directory);
+  }
+  absl::StatusOr<std::string> Read(const Location&, int64_t, size_t) override { return absl::InternalError("text has no footer"); }
+  absl::Status MakeDirectories(const Location& directory) override {
+    before_each();
+    return MakePath(directory) ? absl::OkStatus() : absl::UnknownError("not a directory");
+  }
+  absl::Status WriteFile(const Location& file, std::string_view) override {
+    return Do([&] { nodes[file.path()] = {{NameOf(file)}}; });
+  }
+  absl::Status Rename(const Location& from, const Location& to) override {
+    before_each();
+    if (!nodes.contains(from.path()) || nodes.contains(to.path()) || !nodes.contains(to.Parent().path())) return absl::UnknownError("cannot rename");
+    nodes[to.path()] = nodes.extract(from.path()).mapped();
+    return absl::OkStatus();
+  }
+  absl::StatusOr<bool> RemoveIfEmpty(const Location& directory) override {
+    before_each();
+    if (Children(directory).empty()) nodes.erase(directory.path());
+    return !nodes.contains(directory.path());
+  }
+  absl::Status Delete(const Location& path) override {
+    return Do([&] { Erase(path); });
+  }
+
+  // Warehouse
+  absl::StatusOr<TableInfo> Describe(const TableName& table) override {
+    before_each();
+    if (!tables.contains(table)) return absl::NotFoundError("no such table");
+    return tables[table].info;
+  }
+  absl::StatusOr<Settings> Properties(const TableName& table) override { return tables.at(table).properties; }
+  absl::StatusOr<std::vector<Partition>> ListPartitions(const TableInfo& table) override {
+    before_each();
+    std::vector<Partition> partitions;
+    for (const auto& entry : tables.at(table.name).partitions) partitions.push_back(entry.first);
+    return partitions;
+  }
+  absl::StatusOr<Locations> Locate(const TableInfo& table, const std::set<Partition>& current, bool all) override {
+    before_each();
+    Locations found = tables.at(table.name).partitions;
+    std::erase_if(found, [&](const auto& entry) { return !all && !current.contains(entry.first); });
+    return found;
+  }
+  absl::Status SetProperties(const TableName& table, const Settings& set, const std::set<std::string>& unset) override {
+    return Do([&] {
+      for (const auto& [key, value] : set) tables.at(table).properties[key] = value;
+      for (const std::string& key : unset) tables.at(table).properties.erase(key);
+    });
+  }
+  absl::Status CreateLike(const TableName& table, const TableName& like, const std::optional<Location>& at) override {
+    return Do([&] {
+      TableInfo& info = tables[table].info = tables.at(like).info;
+      info.name = table;
+      info.location = at.value_or(Location("/w") / table.table).ToString();
+      info.owns_files = !at;
+      MakePath(Location(info.location));
+    });
+  }
+  absl::Status DropTable(const TableName& table) override {
+    return Do([&] { tables.erase(table); });
+  }
+  absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) override {
+    return Do([&] { std::ranges::copy(columns, std::back_inserter(tables.at(table).info.data_columns)); });
+  }
+  absl::Status AddPartitions(const TableInfo& table, const Locations& partitions) override {
+    for (const auto& entry : partitions) Do([&] { tables.at(table.name).partitions.insert(entry); }).IgnoreError();
+    return absl::OkStatus();
+  }
+  absl::Status DropPartitions(const TableInfo& table, const std::vector<Partition>& partitions, bool,
+                              absl::FunctionRef<absl::Status(size_t)>) override {
+    for (const Partition& partition : partitions) {
+      before_each();
+      const auto dropped = tables.at(table.name).partitions.extract(partition);
+      if (dropped && table.owns_files) Erase(dropped.mapped());
+    }
+    return absl::OkStatus();
+  }
+  absl::Status SetLocation(const TableInfo& table, const Partition& partition, const Location& location) override {
+    return Do([&] { tables.at(table.name).partitions.at(partition) = location; });
+  }
+  absl::Status Copy(const Layout& layout, const Selection& rows, const TableInfo& target,
+                    const std::optional<Generation>& generation, const WriteShape& shape) override {
+    before_each();
+    std::map<std::string, std::vector<Row>> files;
+    for (const Row& row : Select(layout, rows)) files[generation ? layout.time.ReservedValues(*generation).front() : row.hour].push_back(row);
+    for (const auto& [value, content] : files) {
+      before_each();
+      Insert(tables.at(target.name), value, content, false, shape.codec.empty() ? "" : ".gz");
+    }
+    return absl::OkStatus();
+  }
+  absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows, const std::vector<Column>& columns) override {
+    before_each();
+    std::map<std::string, std::multiset<int>> ids;
+    for (const Row& row : Select(layout, rows)) ids[row.hour].insert(row.id);
+    Tallies tallies;
+    for (const auto& [hour, members] : ids) {
+      tallies[{hour}].rows = std::ssize(members);
+      for (const int id : members) tallies[{hour}].checksum += columns.empty() ? "" : absl::StrCat(id, " ");
+    }
+    return tallies;
+  }
+  absl::StatusOr<bool> IsRunning(std::string_view) override { return true; }
+  absl::StatusOr<bool> ReadsLazily() override { return true; }
+
+  // These have no part in the model.
+  absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view) override { return std::map<TableName, Location>(); }
+  absl::StatusOr<std::set<TableName>> ViewsOver(const TableName&, const TableName&) override { return std::set<TableName>(); }
+  absl::Status PublishView(const Layout&) override { return absl::OkStatus(); }
+  absl::Status DropView(const Layout&) override { return absl::OkStatus(); }
+  absl::Status CheckMayDrop(const Layout&) override { return absl::OkStatus(); }
+  absl::Status NoteChangedFiles(const TableName&) override { return absl::OkStatus(); }
+  absl::Status CreateScratch(const TableName&, size_t) override { return absl::UnimplementedError(""); }
+  absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout&, const Selection&) override { return std::nullopt; }
+  absl::StatusOr<bool> SeesText(const Location&, std::string_view) override { return true; }
+  absl::StatusOr<ResultSet> RunIn(std::string_view, std::string_view) override { return absl::UnimplementedError(""); }
+
+ private:
+  static std::string NameOf(const Location& path) { return path.path().substr(path.path().rfind('/') + 1); }
+
+  absl::Status Do(absl::FunctionRef<void()> change) {
+    before_each();
+    change();
+    return absl::OkStatus();
+  }
+
+  std::vector<FileStatus> Children(const Location& directory) const {
+    const std::string prefix = directory.path() + "/";
+    std::vector<FileStatus> children;
+    for (auto node = nodes.lower_bound(prefix); node != nodes.end() && node->first.starts_with(prefix); ++node) {
+      if (node->first.find('/', prefix.size()) == std::string::npos) children.push_back(node->second.status);
+    }
+    return children;
+  }
+};
+
+}  // namespace seam

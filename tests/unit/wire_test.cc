@@ -1,0 +1,73 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "wire/message.h"
+#include "wire/protocol.h"
+#include "wire/row_codec.h"
+#include "wire/scanner.h"
+#include "wire/wire_error.h"
+
+namespace seam {
+namespace {
+
+using namespace std::string_literals;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+const ResultSet kResult{{{"name"}, {"count", true}}, {{"a", "1"}, {std::nullopt, "2"}, {"", std::nullopt}}};
+
+std::string SomeCall() {
+  hs2::ExecuteRequest request;
+  request.statement = "SELECT 1";
+  request.__set_overlay({{"a", "b"}, {"", ""}});
+  request.__set_timeout_seconds(7);
+  return EncodeCall("ExecuteStatement", request);
+}
+
+std::string SomeReply(int32_t protocol) {
+  hs2::FetchResponse response;
+  response.__set_rows(EncodeRows(kResult, 0, 3, protocol));
+  return EncodeReply({"FetchResults"}, response);
+}
+
+TEST(Scanner, FindsTheEndHoweverTheBytesAreCut) {
+  for (const std::string& message : {SomeCall(), SomeReply(0), SomeReply(hs2::kProtocolV10)}) {
+    const std::string stream = message + message;
+    for (size_t piece = 1; piece <= stream.size(); ++piece) {
+      MessageScanner scanner(message.size());
+      size_t used = 0;
+      while (!scanner.done()) used += scanner.Feed(std::string_view(stream).substr(used, piece));
+      ASSERT_EQ(used, message.size()) << "in pieces of " << piece;
+    }
+  }
+}
+
+TEST(Scanner, RejectsBadMessagesFromTheirFirstBytes) {
+  const std::string header = "\x80\x01\x00\x01\x00\x00\x00\x01X\x00\x00\x00\x00"s;
+  for (const auto& [bytes, reason] : std::map<std::string, std::string>{
+           {"GET / HTTP/1.1", "not Thrift's binary protocol"},
+           {header + "\x63\x00\x01"s, "unknown type 99"},
+           {header + "\x0b\x00\x01\xff\xff\xff\xff"s, "a negative length"},
+           {header + "\x0b\x00\x01\x00\x01\x00\x00"s, "longer than the limit of 1000 bytes"},
+           {header + "\x0f\x00\x01\x0c\x00\x01\x00\x00"s, "longer than the limit of 1000 bytes"},
+           {header + std::string(300, '\x0c'), "nested more than 64 deep"}}) {
+    EXPECT_THAT([&] { MessageScanner(1000).Feed(bytes); }, ThrowsMessage<WireError>(HasSubstr(reason)));
+  }
+}
+
+TEST(Message, ReplacingAStringLeavesEveryOtherByte) {
+  const std::string changed = WithStringField(SomeCall(), 2, "SELECT 'longer'");
+  EXPECT_EQ(Decode<hs2::ExecuteRequest>(changed).value().statement, "SELECT 'longer'");
+  EXPECT_EQ(WithStringField(changed, 2, "SELECT 1"), SomeCall());
+}
+
+TEST(Rows, SurviveBothEncodings) {
+  for (const int32_t protocol : {0, hs2::kProtocolV6}) {
+    std::vector<ResultSet::Row> rows;
+    DecodeRows(Decode<hs2::FetchResponse>(SomeReply(protocol)).value().rows, rows);
+    EXPECT_EQ(rows, kResult.rows);
+  }
+}
+
+}  // namespace
+}  // namespace seam
