@@ -134,12 +134,12 @@ pivot: PIVOT (WORD NULLS)? group alias?;
 source: LATERAL? sourceBody sample? alias? sample?;
 
 sourceBody
-  : (name | STRING) tableOption*                        # table
+  : (values | TABLE subquery)                           # inlineTable
+  | (name | STRING) tableOption*                        # table
   | name OPEN ON source run CLOSE                       # tableInputFunction
   | name arguments                                      # tableFunction
   | subquery                                            # derivedTable
   | OPEN relation (COMMA relation)* CLOSE               # nestedRelation
-  | (values | TABLE subquery)                           # inlineTable
   ;
 
 tableOption: FOR? WORD AS OF value | WITH group;

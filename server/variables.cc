@@ -32,7 +32,8 @@ Async<absl::StatusOr<std::string>> ValueOf(EngineLink& engine, const hs2::Execut
   }
   absl::StatusOr<ResultSet> result =
       co_await engine.Execute(request.session, "SET hivevar:seam_value=[" + reference + "]");
-  if (result.ok()) result = co_await engine.Execute(request.session, "SET hivevar:seam_value");
+  // Spark answers with the value; Hive has to be asked.
+  if (result.ok() && result->rows.empty()) result = co_await engine.Execute(request.session, "SET hivevar:seam_value");
   if (absl::IsUnauthenticated(result.status())) co_return result.status();
   const std::string line = result.ok() && !result->rows.empty() ? result->rows.front().back().value_or("") : "";
   const size_t open = line.find('[');

@@ -63,7 +63,10 @@ class Spark(Engine):
             str(spark_home() / "bin" / "spark-submit"),
             *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"),
             *("--master", "local[2]", "--driver-memory", "4g"),
-            *("--driver-java-options", "-XX:+UseParallelGC" + ("" if self.durable else " -Dderby.system.durability=test")),
+            *(
+                "--driver-java-options",
+                "-XX:+UseParallelGC" + ("" if self.durable else " -Dderby.system.durability=test"),
+            ),
             *(word for key, value in conf.items() for word in ("--conf", f"{key}={value}")),
             "spark-internal",
             *hive_options(self.settings),

@@ -41,7 +41,14 @@ def maven_class_path(name: str) -> str:
     listing = ROOT / "build" / f"{name}.classpath"
     if not listing.exists() or listing.stat().st_mtime < pom.stat().st_mtime:
         listing.parent.mkdir(exist_ok=True)
-        maven = [f"{sys.prefix}/bin/mvn", "-B", "-q", "-f", str(pom), "org.apache.maven.plugins:maven-dependency-plugin:2.8:build-classpath"]
+        maven = [
+            f"{sys.prefix}/bin/mvn",
+            "-B",
+            "-q",
+            "-f",
+            str(pom),
+            "org.apache.maven.plugins:maven-dependency-plugin:2.8:build-classpath",
+        ]
         options = ["-DincludeScope=runtime", f"-Dmdep.outputFile={listing}"]
         environment = java_environment()
         if SYSTEM_TRUST_STORE.exists():  # This JDK has its own, which lacks a site's certificate authorities.

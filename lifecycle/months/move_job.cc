@@ -212,6 +212,7 @@ class MoveJob {
       const auto is_older = [this](const Pin& pin) { return ShowsOutgoing(pin.snapshot().Find(job_.table), plan_); };
       ABSL_ASSIGN_OR_RETURN(const bool alone, shop_.AwaitStatements(job_.table, patience, is_older));
       if (!alone) return absl::OkStatus();
+      ABSL_RETURN_IF_ERROR(NoteAddedFiles(shop_, plan_.outgoing));
       ABSL_RETURN_IF_ERROR(Save("quarantine"));
     }
     if (job_.step == "quarantine") {
@@ -220,8 +221,8 @@ class MoveJob {
       ABSL_RETURN_IF_ERROR(Save("detach"));
     }
     if (job_.step == "detach") {
-      ABSL_ASSIGN_OR_RETURN(const std::set<Partition> appended, DetachEmptied(shop_, job_, plan_.outgoing));
-      ABSL_RETURN_IF_ERROR(Reveal(appended));
+      ABSL_ASSIGN_OR_RETURN(const std::set<Partition> written, DetachEmptied(shop_, job_, plan_.outgoing));
+      ABSL_RETURN_IF_ERROR(Reveal(written));
     }
     ABSL_RETURN_IF_ERROR(Announce(shop_, job_.table));
     if (!plan_.restores.empty()) ABSL_RETURN_IF_ERROR(EmptyQuarantine(shop_, plan_.restores));
@@ -235,7 +236,8 @@ class MoveJob {
                                                                     : absl::OkStatus();
   }
 
-  absl::Status Reveal(const std::set<Partition>& appended) {
+  absl::Status Reveal(const std::set<Partition>& written) {
+    ABSL_ASSIGN_OR_RETURN(const std::set<Partition> appended, FindAppended(shop_, plan_.outgoing));
     ABSL_ASSIGN_OR_RETURN(Layout layout, shop_.LayoutOf(job_.table));
     for (const std::string& hour : HoursOf(plan_.outgoing, layout.time)) layout.hidden_hours.erase(hour);
     std::vector<Partition> overwritten;
@@ -252,7 +254,7 @@ class MoveJob {
       if (!hours.empty()) absl::StrAppend(&job_.message, "; ", what, NameSome(layout.partition_columns, hours));
     };
     report("late writes overwrote or dropped ", overwritten);
-    report("late writes added rows to ", {appended.begin(), appended.end()});
+    report("late writes went to ", {written.begin(), written.end()});
     if (!unsettled_.empty())
       absl::StrAppend(&job_.message, "; ", unsettled_.size(), " hour(s) that kept changing were left unmerged");
     Log(job_.message);

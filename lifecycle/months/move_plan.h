@@ -33,6 +33,7 @@ struct Piece {
   bool is_hour = false;
   bool is_copy = false;      // An hour that a merge by hand had already copied into the month.
   bool overwritten = false;  // Its files changed after they were copied, so it stays, and its copy is masked.
+  std::vector<FileStatus> added;  // Data files that were seen beside the copied ones, so their rows add to those.
 };
 
 struct MovePlan {

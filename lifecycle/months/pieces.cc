@@ -41,19 +41,31 @@ bool LacksAFile(const Piece& piece, const Files& first, const Files& second) {
       piece.files, [&](const FileStatus& file) { return IsDataFile(file) && !Has(first, file) && !Has(second, file); });
 }
 
+// Once the originals have gone, an append can no longer be told from an overwrite.
+void NoteAdded(Piece& piece, const Files& in_place) {
+  if (!piece.is_hour || VolumeOf(piece.files).files == 0 || LacksAFile(piece, in_place, {})) return;
+  piece.added = in_place;
+  std::erase_if(piece.added, [&piece](const FileStatus& file) { return !IsDataFile(file) || Has(piece.files, file); });
+}
+
 absl::Status SetOneAside(Storage& storage, Piece& piece, bool detect_overwrites) {
   ABSL_ASSIGN_OR_RETURN(const Files in_place, ListFiles(storage, piece.location));
   ABSL_ASSIGN_OR_RETURN(Files aside, ListFiles(storage, piece.aside));
   const bool watched = detect_overwrites && piece.is_hour;
   piece.overwritten |= watched && LacksAFile(piece, in_place, aside);
   if (!piece.overwritten) {
+    if (watched) NoteAdded(piece, in_place);
     ABSL_RETURN_IF_ERROR(MoveFiles(storage, piece.files, piece.location, piece.aside));
     ABSL_ASSIGN_OR_RETURN(aside, ListFiles(storage, piece.aside));
     piece.overwritten = watched && LacksAFile(piece, aside, {});
   }
   // A file that was replaced under its own name just before it moved is the writer's, and goes back.
   std::erase_if(aside, [&piece](const FileStatus& file) { return Has(piece.files, file); });
-  return aside.empty() ? absl::OkStatus() : MoveFiles(storage, aside, piece.aside, piece.location);
+  if (aside.empty()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const Files now, ListFiles(storage, piece.location));
+  const auto is_superseded = [&now](const FileStatus& file) { return std::ranges::count(now, file.name, &FileStatus::name) > 0; };
+  std::erase_if(aside, is_superseded);
+  return MoveFiles(storage, aside, piece.aside, piece.location);
 }
 
 template <typename PieceList>
@@ -133,6 +145,26 @@ absl::Status Publish(const Workshop& shop, const std::vector<Piece>& pieces) {
   return absl::OkStatus();
 }
 
+absl::Status NoteAddedFiles(const Workshop& shop, std::vector<Piece>& pieces) {
+  for (Piece& piece : pieces) {
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfWork(shop, piece.aside));
+    ABSL_ASSIGN_OR_RETURN(const Files in_place, ListFiles(*storage, piece.location));
+    NoteAdded(piece, in_place);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::set<Partition>> FindAppended(const Workshop& shop, const std::vector<Piece>& pieces) {
+  std::set<Partition> appended;
+  for (const Piece& piece : pieces) {
+    if (piece.added.empty() || piece.overwritten) continue;
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfWork(shop, piece.aside));
+    ABSL_ASSIGN_OR_RETURN(const Files in_place, ListFiles(*storage, piece.location));
+    if (Has(in_place, piece.added.front())) appended.insert(piece.partition);
+  }
+  return appended;
+}
+
 absl::Status SetAside(const Workshop& shop, std::vector<Piece>& pieces, bool detect_overwrites) {
   for (const auto& [name, group] : ByTable(pieces)) {
     std::set<Partition> hours;
@@ -155,7 +187,7 @@ absl::Status SetAside(const Workshop& shop, std::vector<Piece>& pieces, bool det
 
 absl::StatusOr<std::set<Partition>> DetachEmptied(const Workshop& shop, const Job& job,
                                                   const std::vector<Piece>& pieces) {
-  std::set<Partition> appended;
+  std::set<Partition> written;
   for (const auto& [name, group] : ByTable(pieces)) {
     Locations emptied;
     for (const Piece* piece : group) {
@@ -163,10 +195,10 @@ absl::StatusOr<std::set<Partition>> DetachEmptied(const Workshop& shop, const Jo
     }
     ABSL_ASSIGN_OR_RETURN(const Locations filled, DetachEmptiedOf(shop, job, name, std::move(emptied)));
     for (const Piece* piece : group) {
-      if (piece->is_hour && filled.contains(piece->partition)) appended.insert(piece->partition);
+      if (piece->is_hour && filled.contains(piece->partition)) written.insert(piece->partition);
     }
   }
-  return appended;
+  return written;
 }
 
 }  // namespace seam

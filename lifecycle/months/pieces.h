@@ -17,6 +17,11 @@ absl::StatusOr<Storage*> StorageOfWork(const Workshop& shop, const Location& wor
 // From aside into the table, as partitions.
 absl::Status Publish(const Workshop& shop, const std::vector<Piece>& pieces);
 
+// Records the files that writers have put beside those of each hour, for before any of those moves.
+absl::Status NoteAddedFiles(const Workshop& shop, std::vector<Piece>& pieces);
+// The hours in which such files still lie.
+absl::StatusOr<std::set<Partition>> FindAppended(const Workshop& shop, const std::vector<Piece>& pieces);
+
 // From the table to aside. With `detect_overwrites`, an hour that has lost a file or its partition is left as it is,
 // and marked.
 absl::Status SetAside(const Workshop& shop, std::vector<Piece>& pieces, bool detect_overwrites);

@@ -71,7 +71,9 @@ def test_the_statement_alone_decides_through_beeline(places, engine, files, kind
     place.via.run(f"ALTER TABLE {table} DROP PARTITION (dt > 0) WITH DATA PURGE")
     assert place.folder.exists(table) and place.data_files(table) == []
     if files == "hdfs":
-        trashed = {path.rpartition("/")[0] for path in place.folder.trash() if path.startswith(table + "/") and path[-1] != "/"}
+        trashed = {
+            path.rpartition("/")[0] for path in place.folder.trash() if path.startswith(table + "/") and path[-1] != "/"
+        }
         assert trashed == {f"{table}/dt=3/last_dt=1", f"{table}/dt=3/last_dt=2"}
 
 
@@ -128,7 +130,9 @@ def test_locations_that_hold_something_else_are_never_deleted(places, kind):
         (f"{table}/dt=1/../dt=2/", "dt=2/last_dt=1"),
         (f"{table}_o", f"{table}_other"),
     ):
-        place.direct.run(f"ALTER TABLE {table} ADD PARTITION (dt=9, last_dt=9) LOCATION '{place.folder.uri()}/{location}'")
+        place.direct.run(
+            f"ALTER TABLE {table} ADD PARTITION (dt=9, last_dt=9) LOCATION '{place.folder.uri()}/{location}'"
+        )
         assert words in place.refused(f"ALTER TABLE {table} DROP PARTITION (dt=9) WITH DATA")
         place.via.run(f"ALTER TABLE {table} DROP PARTITION (dt=9)")
     assert place.partitions(table) == folders(place, table) == ALL
@@ -173,7 +177,9 @@ def test_storage_out_of_reach_is_deleted_through_the_engine(places, engine, kind
     place = places(engine, config='[storage]\nlocal_disk = "separate"')
     table = filled(place, kind)
     dropped = place.via.run(f"ALTER TABLE {table} DROP PARTITION (dt=1), PARTITION (dt=3, last_dt=1) WITH DATA")
-    assert {(row["files"], row["outcome"]) for row in dropped.records()} == {(None, "dropped; files deleted by the engine")}
+    assert {(row["files"], row["outcome"]) for row in dropped.records()} == {
+        (None, "dropped; files deleted by the engine")
+    }
     place.via.run(f"ALTER TABLE {table} DROP PARTITION (dt=2)")
     assert folders(place, table) == ["dt=10/last_dt=1", "dt=2/last_dt=1", "dt=3/last_dt=2"]
     assert not place.folder.exists(f"{table}/dt=1")

@@ -140,7 +140,9 @@ def test_a_direct_write_just_before_the_drop_is_kept_or_fails(place, tap, kind):
 def test_retention_needs_the_authors_right_to_drop(place, tap):
     twins = Twins(place)
     tap.on_statement = lambda sql: "SELECT raise_error('Permission denied')" if " DROP IF EXISTS" in sql else None
-    assert "Permission denied" in place.refused(f"ALTER TABLE {twins.table} SET PARTITION POLICY (drop_after = '1 day')")
+    assert "Permission denied" in place.refused(
+        f"ALTER TABLE {twins.table} SET PARTITION POLICY (drop_after = '1 day')"
+    )
 
 
 @FULL
@@ -155,7 +157,9 @@ def test_the_engine_killed_mid_copy(open_place, tmp_path):
 
         def slow_copy(sql):
             threading.Timer(3, spark.stop).start()
-            return sql.replace("`name`,", "concat(`name`, left(reflect('java.lang.Thread', 'sleep', 2000L), 0)) name,", 1)
+            return sql.replace(
+                "`name`,", "concat(`name`, left(reflect('java.lang.Thread', 'sleep', 2000L), 0)) name,", 1
+            )
 
         once(tap, "INSERT INTO TABLE", slow_copy)
         assert "closed the connection" in place.refused(f"ALTER TABLE {twins.table} {MERGE}")

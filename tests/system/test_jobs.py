@@ -74,7 +74,9 @@ def test_dry_runs_change_nothing_and_an_unended_month_is_refused(place):
     planned = twins.alter("MERGE PARTITIONS FOR '201801' DRY RUN").records()[0]
     assert (planned["partitions_before"], planned["files_before"]) == (3, len(place.data_files(twins.table)) // 2)
     assert len(twins.alter("APPLY PARTITION POLICY DRY RUN").rows) == 3
-    assert "has not ended" in place.refused(f"ALTER TABLE {twins.table} MERGE PARTITIONS FOR '{datetime.date.today():%Y%m}'")
+    assert "has not ended" in place.refused(
+        f"ALTER TABLE {twins.table} MERGE PARTITIONS FOR '{datetime.date.today():%Y%m}'"
+    )
     assert "not a month" in place.refused(f"ALTER TABLE {twins.table} MERGE PARTITIONS FOR '20181'")
     assert "SET PARTITION POLICY" in place.refused(f"ALTER TABLE {twins.twin} MERGE PARTITIONS FOR '201801'")
     assert place.folder.walk("") == before and place.jobs(twins.table) == []

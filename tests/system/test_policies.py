@@ -23,7 +23,9 @@ def hand_merged(place, fmt="yyyyMMddHH", kind="STRING", original=True, spec="dt 
     tables = []
     for time, extra in ((f"IF(id < 5, {month}, {value})", original), (value, False)):
         table = place.create("managed", "id INT, ts TIMESTAMP" + (f", original_dt {kind}" if extra else ""), partitions)
-        values = [f"CAST({time} AS {kind})" if key == "dt" else "IF(id = 1, NULL, concat('r/', id % 2))" for key in keys]
+        values = [
+            f"CAST({time} AS {kind})" if key == "dt" else "IF(id = 1, NULL, concat('r/', id % 2))" for key in keys
+        ]
         columns = ["id", "ts", *([f"CAST({value} AS {kind})"] if extra else []), *values]
         place.direct.run(f"INSERT INTO {table} PARTITION ({', '.join(keys)}) SELECT {', '.join(columns)} FROM {ROWS}")
         tables.append(table)
@@ -42,7 +44,11 @@ def compare(place, table, twin, *conditions, client=None):
         ("yyyyMMddHH", "INT", ["dt > 2018013122", "dt = '2018021007'", "dt LIKE '201802%'", "dt div 10000 = 201801"]),
         ("yyyyMMdd", "BIGINT", ["dt BETWEEN 20180131 AND 20180210", "dt < '20180201'"]),
         ("yyyyMMdd", "STRING", ["dt = 20180131", "dt <= '201802'"]),
-        ("yyyy-MM-dd", "STRING", ["dt >= DATE '2018-02-10'", "month(dt) = 2", "dt < current_date - 7", "dt = '20180131'"]),
+        (
+            "yyyy-MM-dd",
+            "STRING",
+            ["dt >= DATE '2018-02-10'", "month(dt) = 2", "dt < current_date - 7", "dt = '20180131'"],
+        ),
         ("yyyy-MM-dd-HH", "STRING", ["dt > '2018-01-31-22'", "substr(dt, 1, 10) = '2018-02-10'"]),
         ("yyyy-MM-dd HH", "STRING", ["dt >= '2018-02-10 07'", "CAST(dt AS DATE) = DATE '2018-01-31'"]),
     ],
@@ -82,7 +88,11 @@ def test_lost_hours_answer_only_whole_months(place):
         "SELECT * FROM {} WHERE dt > '2018040100'",
     ):
         assert_same(place.via.run(sql.format(table)), place.direct.run(sql.format(twin)))
-    for sql in ("SELECT * FROM {}", "SELECT count(*) FROM {} WHERE dt > '2018011220'", "SELECT count(DISTINCT dt) FROM {}"):
+    for sql in (
+        "SELECT * FROM {}",
+        "SELECT count(*) FROM {} WHERE dt > '2018011220'",
+        "SELECT count(DISTINCT dt) FROM {}",
+    ):
         assert "were lost" in place.refused(sql.format(table))
 
 

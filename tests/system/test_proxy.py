@@ -87,9 +87,9 @@ def test_unknown_calls_fields_and_values_are_relayed_byte_for_byte(session, tap)
     stream, handle = session
     for message in (
         encode("SomeFutureCall", ttypes.TCloseSessionReq(handle)),
-        call("GetInfo", ttypes.TGetInfoReq(handle, 9999)),
         with_unknown_field(call("ExecuteStatement", ttypes.TExecuteStatementReq(handle, "SELECT 'é' -- x"))),
         call("GetTables", ttypes.TGetTablesReq(handle)),
+        call("GetInfo", ttypes.TGetInfoReq(handle, 9999)),  # Last, since Spark hangs up after its answer.
     ):
         stream.send(message)
         assert (message, stream.receive()) == tap.traffic[-1]
@@ -146,7 +146,9 @@ def test_pyhive_async_with_log_and_cancel(place, tap):
 @pytest.mark.parametrize("mechanism", ["NOSASL", "PLAIN"])
 def test_impyla(place, mechanism):
     table = f"{place.database}.{place.create('managed', 'id INT', 'dt STRING')}"
-    cursor = impyla.connect(HOST, place.seam.port, auth_mechanism=mechanism, user="ann", password="x").cursor(user="ann")
+    cursor = impyla.connect(HOST, place.seam.port, auth_mechanism=mechanism, user="ann", password="x").cursor(
+        user="ann"
+    )
     cursor.execute(f"ALTER TABLE {table} SET PARTITION POLICY")
     assert "Readers that bypass seam" in cursor.get_log()
     cursor.execute("SHOW PARTITION POLICIES")

@@ -51,7 +51,9 @@ def front(hdfs, tmp_path_factory):
 def table_behind(open_place, hdfs, front, trust):
     """The first entry for a file system is the one in force."""
     config = f'[[storage.webhdfs]]\nfile_system = "{hdfs.uri("")}"\nurls = ["https://{HOST}:{front.server_port}"]\n'
-    place = open_place(files="hdfs", config=config + "retries = 2\n" + (f'ca_file = "{front.certificate}"' if trust else ""))
+    place = open_place(
+        files="hdfs", config=config + "retries = 2\n" + (f'ca_file = "{front.certificate}"' if trust else "")
+    )
     table = place.create("external", "id BIGINT", "dt STRING")
     place.direct.run(f"INSERT INTO {table} PARTITION (dt='1') SELECT id FROM range(0, 12, 1, 12)")
     return place, table

@@ -75,7 +75,7 @@ class Readers:
         client = Client(twins.place.seam.port, twins.place.database)
         try:
             expected = client.run(twins.query(twins.twin, condition))
-            while not self.done.is_set():
+            while not self.done.wait(0.3):
                 assert_same(client.run(twins.query(twins.table, condition)), expected)
                 self.answers += 1
         except Exception as failure:

@@ -78,6 +78,7 @@ class Stream:
             return self.readAll(struct.unpack(">I", self.readAll(4))[0])
         protocol = TBinaryProtocol(self)
         protocol.readMessageBegin()
+        protocol.readString = protocol.readBinary
         protocol.skip(TType.STRUCT)
         return self.seen
 

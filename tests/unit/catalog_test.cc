@@ -71,8 +71,8 @@ TEST(TimeScheme, ReservedValuesMatchThePatternAndNoHourDoes) {
 }
 
 TEST(Policy, AgesCountOnTheCalendar) {
-  EXPECT_EQ(Age::Parse("1 Month")->Before({2020, 3, 31, 5, 0, 0}), absl::CivilSecond(2020, 2, 29, 5, 0, 0));
-  EXPECT_EQ(Age::Parse("36hours")->Before({2020, 3, 1, 0, 0, 0}), absl::CivilSecond(2020, 2, 28, 12, 0, 0));
+  EXPECT_EQ(Age::Parse("1 Month")->Before(absl::CivilSecond(2020, 3, 31, 5, 0, 0)), absl::CivilSecond(2020, 2, 29, 5, 0, 0));
+  EXPECT_EQ(Age::Parse("36hours")->Before(absl::CivilSecond(2020, 3, 1, 0, 0, 0)), absl::CivilSecond(2020, 2, 28, 12, 0, 0));
   for (const char* bad : {"", "2", "-1 days", "1.5 days", "2 moons"}) EXPECT_FALSE(Age::Parse(bad).ok()) << bad;
 }
 

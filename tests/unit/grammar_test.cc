@@ -49,7 +49,7 @@ TEST(Grammar, LeavesSeamsKeywordsUsableAsNames) {
 }
 
 TEST(Grammar, NamesThePlaceOfAnError) {
-  EXPECT_THAT(TablesOf("SELECT 'é'\nFROM t WHERE é = = 1").status().message(), HasSubstr("'=' at line 2, column 18"));
+  EXPECT_THAT(TablesOf("SELECT 'é'\nFROM t WHERE é ) 1").status().message(), HasSubstr("')' at line 2, column 16"));
 }
 
 TEST(Grammar, TakesWhatIsWithinItsLimits) {
@@ -86,7 +86,12 @@ void CheckCorpus(const std::string& name, const Dialect& dialect, double share) 
 }
 
 TEST(Corpus, Spark) { CheckCorpus("spark", SparkDialect(), 0.995); }
-TEST(Corpus, Hive) { CheckCorpus("hive", HiveDialect(), 0.99); }
+
+TEST(Corpus, Hive) {
+  Dialect dialect = HiveDialect();
+  dialect.ctes_see_later_ones = false;  // The corpus records what Spark's parser finds.
+  CheckCorpus("hive", dialect, 0.99);
+}
 
 }  // namespace
 }  // namespace seam

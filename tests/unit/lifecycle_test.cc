@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "lifecycle/drop/drop_command.h"
 #include "lifecycle/engine/sql_warehouse.h"

@@ -1,0 +1,106 @@
+"""`make demo`: a tour through real beeline, seam and a real Spark Thrift Server."""
+
+import argparse
+import contextlib
+import re
+import signal
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+from testbed.clients import Client, beeline
+from testbed.engines import Spark
+from testbed.process import HOST
+from testbed.proxy import Seam
+
+QUERY = "SELECT count(*) AS n FROM {} WHERE dt > '2018011220' AND dt < '2018022015'"
+# Every sixth hour of January to March 2018, 500 rows each.
+ROWS = """SELECT id, id % 97 AS amt, date_format(timestampadd(HOUR, id div 500 * 6, '2018-01-01'), 'yyyyMMddHH') AS h
+          FROM range(180000)"""
+
+
+def say(text: str) -> None:
+    print(f"\n== {text}", flush=True)
+
+
+def show(url: str, *statements: str) -> str:
+    """Runs the statements in beeline, and returns the tables that it printed."""
+    print(*(f"beeline> {sql}" for sql in statements), sep="\n", flush=True)
+    run = beeline(url, *statements, options=("--maxWidth=400",))
+    if run.returncode != 0:
+        sys.exit(run.stdout + run.stderr)
+    tables = [line for line in run.stdout.splitlines() if line.startswith(("+", "|"))]
+    times = re.findall(r"rows? selected \((.*?)\)", run.stderr)
+    print(*tables, f"({', '.join(times)})", sep="\n", flush=True)
+    return "\n".join(tables)
+
+
+def load(engine: Client) -> None:
+    create = "CREATE TABLE {} (id BIGINT, amt BIGINT{}) PARTITIONED BY (dt STRING) STORED AS PARQUET"
+    engine.run(create.format("hourly", ""))
+    engine.run(f"INSERT INTO hourly {ROWS}")
+    engine.run(create.format("merged", ", original_dt STRING"))
+    engine.run(f"INSERT INTO merged SELECT id, amt, h, IF(h < '201803', substr(h, 1, 6), h) FROM ({ROWS})")
+
+
+def describe(spark: Spark, via: Client) -> None:
+    partitions = len(via.rows("SHOW PHYSICAL PARTITIONS hourly"))
+    files = len(list(spark.warehouse.glob("hourly*/dt=*/part-*")))
+    print(f"hourly is stored as {partitions} partitions and {files} files", flush=True)
+
+
+def tour(spark: Spark, seam: Seam) -> None:
+    direct = f"jdbc:hive2://{HOST}:{spark.port}/default"
+    via = Client(seam.port)
+    say("Loading two tables with the same rows: `hourly`, and `merged`, whose January and February were merged by hand")
+    load(Client(spark.port))
+
+    say("1. Never merged: the right answer")
+    right = show(direct, QUERY.format("hourly"))
+    say("2. Merged, without seam: silently wrong")
+    wrong = show(direct, QUERY.format("merged"))
+    say("3. Merged, through seam: right")
+    enrol = "ALTER TABLE {} SET PARTITION POLICY (column = 'dt', format = 'yyyyMMddHH')"
+    print(f"> {enrol.format('merged')}", flush=True)
+    for line in via.column(enrol.format("merged")):
+        print(textwrap.fill(line, 120, initial_indent="  ", subsequent_indent="    "))
+    answers = [show(seam.jdbc_url(), QUERY.format("merged"))]
+
+    say("4. seam merges `hourly` itself, while it can be read")
+    via.run(enrol.format("hourly"))
+    describe(spark, via)
+    answers.append(show(seam.jdbc_url(), QUERY.format("hourly")))
+    show(seam.jdbc_url(), "ALTER TABLE hourly MERGE PARTITIONS BEFORE '201803'")
+    describe(spark, via)
+    answers.append(show(seam.jdbc_url(), QUERY.format("hourly")))
+
+    say("5. The statement decides whether a dropped partition's files go")
+    show(seam.jdbc_url(), "ALTER TABLE hourly DROP PARTITION (dt > '2018033106') WITH DATA")
+    describe(spark, via)
+    if wrong == right or set(answers) != {right}:
+        sys.exit("The answers are not what the tour says.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--exit", action="store_true", help="stop after the tour")
+    stop_after_tour = parser.parse_args().exit
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
+        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seam-demo-")))
+        say("Starting a Spark Thrift Server, and seam in front of it")
+        spark = Spark(directory / "spark")
+        seam = Seam(directory / "seam", spark.port)
+        for server in (spark, seam):
+            stack.callback(server.stop)
+            server.start()
+        tour(spark, seam)
+        say(f"seam's JDBC URL is {seam.jdbc_url()}")
+        if not stop_after_tour:
+            print(f"Try: tools/with-testbed python -m testbed.shell {seam.jdbc_url()}\nCtrl-C stops.", flush=True)
+            signal.pause()
+
+
+if __name__ == "__main__":
+    main()
