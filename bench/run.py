@@ -50,6 +50,7 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seam-bench-")))
         spark = Spark(directory / "spark")
+        spark.short_lived = False
         seam = Seam(directory / "seam", spark.port)
         for server in (spark, seam):
             stack.callback(server.stop)

@@ -47,6 +47,7 @@ class Spark(Engine):
     def __init__(self, directory: Path, settings: Mapping[str, str] | None = None) -> None:
         super().__init__("spark", directory, settings)
         self.durable = False  # Whether the metastore survives a kill. Syncing it slows every statement down.
+        self.short_lived = True  # The optimising compiler pays off only in longer runs.
 
     def start(self) -> None:
         conf = {
@@ -59,14 +60,16 @@ class Spark(Engine):
             "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
             "spark.hadoop.hive.exec.max.dynamic.partitions": "100000",
         }
+        java_options = [
+            "-XX:+UseParallelGC",
+            *([] if self.durable else ["-Dderby.system.durability=test"]),
+            *(["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"] if self.short_lived else []),
+        ]
         command = [
             str(spark_home() / "bin" / "spark-submit"),
             *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"),
             *("--master", "local[2]", "--driver-memory", "4g"),
-            *(
-                "--driver-java-options",
-                "-XX:+UseParallelGC" + ("" if self.durable else " -Dderby.system.durability=test"),
-            ),
+            *("--driver-java-options", " ".join(java_options)),
             *(word for key, value in conf.items() for word in ("--conf", f"{key}={value}")),
             "spark-internal",
             *hive_options(self.settings),

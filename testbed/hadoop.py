@@ -20,7 +20,8 @@ class Hdfs(Server):
     def start(self) -> None:
         ports = self.directory / "ports"
         source = str(ROOT / "testbed" / "hdfs" / "Cluster.java")
-        command = [JAVA, "-Xmx1g", "-XX:TieredStopAtLevel=1", "-cp", maven_class_path("hdfs"), source]
+        options = ["-Xmx1g", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"]
+        command = [JAVA, *options, "-cp", maven_class_path("hdfs"), source]
         self.launch(command, java_environment(), ports.exists)
         self.port, self.standby_http_port, self.http_port = map(int, ports.read_text().split())
 

@@ -7,11 +7,14 @@ namespace seam {
 namespace {
 
 constexpr size_t kPartitionsPerLogLine = 200;
+// Local file systems and HDFS take names of up to 255 bytes.
+constexpr size_t kImpossibleNameLength = 256;
 
 Location ParkingOf(const TableInfo& table, const Job& job) {
   return WorkFolder(Location(table.location), "parked", job);
 }
 
+// An INSERT that failed there may have made the first folders of the path.
 absl::Status ClearParking(const Workshop& shop, const Job& job, const TableInfo& table) {
   ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(ParkingOf(table, job), Location(table.location)));
   return storage == nullptr ? absl::OkStatus() : RemoveWorkFolder(*storage, ParkingOf(table, job));
@@ -19,12 +22,7 @@ absl::Status ClearParking(const Workshop& shop, const Job& job, const TableInfo&
 
 absl::Status Park(const Workshop& shop, const Job& job, const TableInfo& table,
                   const std::vector<Partition>& partitions, bool cancellable) {
-  const Location parking = ParkingOf(table, job);
-  ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(parking, Location(table.location)));
-  if (storage != nullptr) {
-    ABSL_RETURN_IF_ERROR(storage->MakeDirectories(parking.Parent()));
-    ABSL_RETURN_IF_ERROR(storage->WriteFile(parking, ""));
-  }
+  const Location parking = ParkingOf(table, job) / std::string(kImpossibleNameLength, 'x');
   for (size_t i = 0; i < partitions.size(); ++i) {
     if (cancellable) ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
     // As deep as a partition's own path, because the metastore also removes that many empty parents.

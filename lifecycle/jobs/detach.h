@@ -2,8 +2,8 @@
 // files.
 //
 // Such a partition is first *parked*: its location is set to a path of its own that holds nothing, and which the engine
-// may then delete. Where seam reaches the storage, that path lies beneath a plain file, so that an INSERT which arrives
-// meanwhile fails instead of landing there.
+// may then delete. The path has a name too long for local disks and HDFS, so that an INSERT which arrives meanwhile
+// fails instead of landing there.
 #pragma once
 
 #include <vector>

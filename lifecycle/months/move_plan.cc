@@ -5,7 +5,8 @@
 
 namespace seam {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Piece, table, partition, location, aside, files, is_hour, is_copy, overwritten, added)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Piece, table, partition, location, aside, files, is_hour, is_copy, overwritten,
+                                   added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MovePlan, month, expire_before, attempt, before, after, manifest_before,
                                    manifest_after, incoming, outgoing, stage_table, stage, quarantines, restores)
 

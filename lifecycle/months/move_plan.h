@@ -31,8 +31,8 @@ struct Piece {
   Location aside;  // Where the files are while they are not in the table: the stage, or quarantine.
   std::vector<FileStatus> files;
   bool is_hour = false;
-  bool is_copy = false;      // An hour that a merge by hand had already copied into the month.
-  bool overwritten = false;  // Its files changed after they were copied, so it stays, and its copy is masked.
+  bool is_copy = false;           // An hour that a merge by hand had already copied into the month.
+  bool overwritten = false;       // Its files changed after they were copied, so it stays, and its copy is masked.
   std::vector<FileStatus> added;  // Data files that were seen beside the copied ones, so their rows add to those.
 };
 

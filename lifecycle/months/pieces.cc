@@ -63,7 +63,9 @@ absl::Status SetOneAside(Storage& storage, Piece& piece, bool detect_overwrites)
   std::erase_if(aside, [&piece](const FileStatus& file) { return Has(piece.files, file); });
   if (aside.empty()) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(const Files now, ListFiles(storage, piece.location));
-  const auto is_superseded = [&now](const FileStatus& file) { return std::ranges::count(now, file.name, &FileStatus::name) > 0; };
+  const auto is_superseded = [&now](const FileStatus& file) {
+    return std::ranges::count(now, file.name, &FileStatus::name) > 0;
+  };
   std::erase_if(aside, is_superseded);
   return MoveFiles(storage, aside, piece.aside, piece.location);
 }

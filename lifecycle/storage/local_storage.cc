@@ -24,7 +24,8 @@ absl::Status Failure(std::string_view verb, const Location& path, std::error_cod
 std::error_code LastError() { return {errno == 0 ? EIO : errno, std::generic_category()}; }
 
 bool IsAbsent(std::error_code error) {
-  return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+  return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory ||
+         error == std::errc::filename_too_long;
 }
 
 class LocalStorage : public Storage {

@@ -59,7 +59,7 @@ def test_the_statement_alone_decides_through_beeline(places, engine, files, kind
         f"ALTER TABLE {table} DROP PARTITION (dt=2, last_dt=1) PURGE",
     )
     assert run.returncode == 0, run.stderr
-    assert run.stdout.count("dt=3/last_dt=1 ") == 2  # One row: its name and its location.
+    assert run.stdout.count("| dt=3/last_dt=1 ") == 1
     assert "PURGE deletes nothing without WITH DATA" in run.stdout
     assert place.partitions(table) == ["dt=10/last_dt=1"]
     assert folders(place, table) == ALL[:4]

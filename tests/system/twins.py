@@ -41,7 +41,8 @@ class Twins:
         return self.place.via.run(f"ALTER TABLE {self.table} {clause}")
 
     def query(self, table, condition="true"):
-        return f"SELECT id, CAST(x AS STRING) AS x, name, m['a'] AS a, {', '.join(self.keys)} FROM {table} t WHERE {condition}"
+        columns = "id, CAST(x AS STRING) AS x, name, m['a'] AS a"
+        return f"SELECT {columns}, {', '.join(self.keys)} FROM {table} t WHERE {condition}"
 
     def check(self, *conditions, view=True):
         place = self.place

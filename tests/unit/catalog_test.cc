@@ -45,10 +45,13 @@ TEST(Catalog, RefusesNewerFormats) {
   const std::filesystem::path folder = FreshFolder();
   ASSERT_TRUE(OpenSqliteStore(folder).ok());
   constexpr int kLastByteOfUserVersion = 63;
-  std::fstream(folder / "catalog.db", std::ios::in | std::ios::out | std::ios::binary).seekp(kLastByteOfUserVersion).put(2);
+  std::fstream(folder / "catalog.db", std::ios::in | std::ios::out | std::ios::binary)
+      .seekp(kLastByteOfUserVersion)
+      .put(2);
   EXPECT_THAT(OpenSqliteStore(folder).status().message(), HasSubstr("a newer seam"));
   const std::string encoded = EncodeLayout(*MakeLayout("ev", {{"dt", "string"}}, {})).value();
-  EXPECT_THAT(DecodeLayout(absl::StrReplaceAll(encoded, {{"\"format\":1", "\"format\":2"}})).status().message(), HasSubstr("a newer seam"));
+  EXPECT_THAT(DecodeLayout(absl::StrReplaceAll(encoded, {{"\"format\":1", "\"format\":2"}})).status().message(),
+              HasSubstr("a newer seam"));
   std::filesystem::remove_all(folder);
 }
 
@@ -57,7 +60,8 @@ TEST(TimeScheme, ReservedValuesMatchThePatternAndNoHourDoes) {
        {MakeLayout("a", {{"dt", "string"}}, {}), MakeLayout("b", {{"dt", "int"}}, {{"format", "yyyyMMdd"}}),
         MakeLayout("c", {{"dt", "string"}}, {{"format", "yyyy-MM-dd HH"}}),
         MakeLayout("d", {{"y", "int"}, {"m", "int"}, {"d", "int"}}, {{"columns", "y,m,d"}}),
-        MakeLayout("e", {{"y", "string"}, {"m", "string"}, {"d", "string"}, {"h", "string"}}, {{"columns", "y,m,d,h"}})}) {
+        MakeLayout("e", {{"y", "string"}, {"m", "string"}, {"d", "string"}, {"h", "string"}},
+                   {{"columns", "y,m,d,h"}})}) {
     const TimeScheme& time = layout->time;
     const std::regex reserved(time.ReservedPattern());
     const size_t marker = time.nested() ? 2 : 0;
@@ -71,8 +75,10 @@ TEST(TimeScheme, ReservedValuesMatchThePatternAndNoHourDoes) {
 }
 
 TEST(Policy, AgesCountOnTheCalendar) {
-  EXPECT_EQ(Age::Parse("1 Month")->Before(absl::CivilSecond(2020, 3, 31, 5, 0, 0)), absl::CivilSecond(2020, 2, 29, 5, 0, 0));
-  EXPECT_EQ(Age::Parse("36hours")->Before(absl::CivilSecond(2020, 3, 1, 0, 0, 0)), absl::CivilSecond(2020, 2, 28, 12, 0, 0));
+  EXPECT_EQ(Age::Parse("1 Month")->Before(absl::CivilSecond(2020, 3, 31, 5, 0, 0)),
+            absl::CivilSecond(2020, 2, 29, 5, 0, 0));
+  EXPECT_EQ(Age::Parse("36hours")->Before(absl::CivilSecond(2020, 3, 1, 0, 0, 0)),
+            absl::CivilSecond(2020, 2, 28, 12, 0, 0));
   for (const char* bad : {"", "2", "-1 days", "1.5 days", "2 moons"}) EXPECT_FALSE(Age::Parse(bad).ok()) << bad;
 }
 

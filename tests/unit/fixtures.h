@@ -12,10 +12,12 @@
 namespace seam {
 
 // A table in the database db with the columns id and amt, whose months [first, end) are merged where its policy says.
-inline std::shared_ptr<Layout> MakeLayout(const std::string& name, std::vector<Column> partition_columns, Settings settings,
-                                          Month first = Month(2018, 1), Month end = Month(2018, 4)) {
-  const TableInfo table{{"db", name}, {{"id", "bigint"}, {"amt", "double"}}, std::move(partition_columns), "file:/w/" + name};
-  auto layout = std::make_shared<Layout>(Layout::Create(table, Policy::Parse(table.name, std::move(settings)).value()).value());
+inline std::shared_ptr<Layout> MakeLayout(const std::string& name, std::vector<Column> partition_columns,
+                                          Settings settings, Month first = Month(2018, 1), Month end = Month(2018, 4)) {
+  const TableInfo table{
+      {"db", name}, {{"id", "bigint"}, {"amt", "double"}}, std::move(partition_columns), "file:/w/" + name};
+  auto layout =
+      std::make_shared<Layout>(Layout::Create(table, Policy::Parse(table.name, std::move(settings)).value()).value());
   layout->has_original_column = layout->policy.in_place;
   const TableName home = layout->policy.in_place ? table.name : layout->policy.companion_table;
   if (home != table.name) layout->tier_tables.insert(home);

@@ -27,7 +27,8 @@ Snapshot MakeSnapshot() {
   lost->months[Month(2018, 1)].hours = HourSource::kLost;
   Snapshot::Layouts layouts;
   for (const auto& layout :
-       {ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}), MakeLayout("fresh", dt, {}, Month(), Month()),
+       {ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}),
+        MakeLayout("fresh", dt, {}, Month(), Month()),
         MakeLayout("nested", {{"y", "int"}, {"m", "string"}, {"d", "string"}}, {{"columns", "y,m,d"}})}) {
     layouts[layout->name] = layout;
   }
@@ -54,8 +55,10 @@ TEST_P(Golden, MatchesItsFile) {
   for (const std::string_view entry : absl::StrSplit(text.view(), "\n== ", absl::SkipWhitespace())) {
     const std::pair<std::string, std::string> halves = absl::StrSplit(entry, "\n--\n");
     const std::string outcome = Outcome(halves.first.substr(halves.first.find('\n') + 1), *FindDialect(GetParam()));
-    if (!update) EXPECT_EQ(absl::StripAsciiWhitespace(outcome), absl::StripAsciiWhitespace(halves.second)) << halves.first;
-    absl::StrAppend(&updated, updated.empty() ? "" : "\n", "== ", halves.first, "\n--\n", absl::StripAsciiWhitespace(outcome), "\n");
+    if (!update)
+      EXPECT_EQ(absl::StripAsciiWhitespace(outcome), absl::StripAsciiWhitespace(halves.second)) << halves.first;
+    absl::StrAppend(&updated, updated.empty() ? "" : "\n", "== ", halves.first, "\n--\n",
+                    absl::StripAsciiWhitespace(outcome), "\n");
   }
   ASSERT_FALSE(updated.empty());
   if (update) std::ofstream(path) << updated;

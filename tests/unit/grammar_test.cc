@@ -32,7 +32,8 @@ std::string Repeated(std::string_view text, size_t times) {
 }
 
 TEST(Grammar, FindsSubqueriesInsideSyntaxThatItDoesNotKnow) {
-  EXPECT_THAT(*TablesOf("SELECT json_value(x RETURNING (SELECT y FROM a) ON ERROR), (z AT TIME ZONE 'x') FROM b"), ElementsAre("a", "b"));
+  EXPECT_THAT(*TablesOf("SELECT json_value(x RETURNING (SELECT y FROM a) ON ERROR), (z AT TIME ZONE 'x') FROM b"),
+              ElementsAre("a", "b"));
   EXPECT_FALSE(TablesOf("SELECT f(1 SELECT x FROM a) FROM b").ok());
 }
 
@@ -40,12 +41,14 @@ TEST(Grammar, FollowsEachEnginesTokens) {
   EXPECT_THAT(*TablesOf("SELECT 1 /* /* */ FROM a -- */ FROM b"), ElementsAre("b"));
   EXPECT_THAT(*TablesOf("SELECT 1 /* /* */ FROM a -- */ FROM b", HiveDialect()), ElementsAre("a"));
   EXPECT_THAT(*TablesOf("SELECT 1 FROM\u00A0a\u3000x"), ElementsAre("a"));
-  EXPECT_THAT(*TablesOf("SELECT STRAIGHT_JOIN * FROM a JOIN [SHUFFLE] b USING (x) RIGHT ANTI JOIN c ON p || q", ImpalaDialect()),
+  EXPECT_THAT(*TablesOf("SELECT STRAIGHT_JOIN * FROM a JOIN [SHUFFLE] b USING (x) RIGHT ANTI JOIN c ON p || q",
+                        ImpalaDialect()),
               ElementsAre("a", "b", "c"));
 }
 
 TEST(Grammar, LeavesSeamsKeywordsUsableAsNames) {
-  EXPECT_THAT(*TablesOf("SELECT data, policy merge, dry FROM split archive JOIN jobs USING (run)"), ElementsAre("jobs", "split"));
+  EXPECT_THAT(*TablesOf("SELECT data, policy merge, dry FROM split archive JOIN jobs USING (run)"),
+              ElementsAre("jobs", "split"));
 }
 
 TEST(Grammar, NamesThePlaceOfAnError) {
@@ -57,12 +60,14 @@ TEST(Grammar, TakesWhatIsWithinItsLimits) {
   EXPECT_TRUE(TablesOf("SELECT " + Repeated("f(", depth) + "1" + Repeated(")", depth)).ok());
   EXPECT_TRUE(TablesOf(Repeated("SELECT * FROM (", depth) + "SELECT 1" + Repeated(") x", depth)).ok());
   EXPECT_TRUE(TablesOf("SELECT 1 FROM t WHERE " + Repeated("NOT ", 200'000) + "a").ok());
-  EXPECT_TRUE(TablesOf("SELECT 1 FROM t WHERE a IN (" + Repeated("1, ", 50'000) + "1)" + Repeated(" OR b", 20'000)).ok());
+  EXPECT_TRUE(
+      TablesOf("SELECT 1 FROM t WHERE a IN (" + Repeated("1, ", 50'000) + "1)" + Repeated(" OR b", 20'000)).ok());
 }
 
 TEST(Grammar, RefusesWhatIsBeyondThem) {
-  for (const std::string& sql : {"SELECT " + Repeated("(", kMaxNesting + 1), "SELECT " + Repeated("CASE WHEN ", kMaxNesting + 1),
-                                 Repeated("1,", kMaxStatementTokens), std::string(kMaxStatementBytes + 1, ' ')}) {
+  for (const std::string& sql :
+       {"SELECT " + Repeated("(", kMaxNesting + 1), "SELECT " + Repeated("CASE WHEN ", kMaxNesting + 1),
+        Repeated("1,", kMaxStatementTokens), std::string(kMaxStatementBytes + 1, ' ')}) {
     EXPECT_TRUE(absl::IsResourceExhausted(TablesOf(sql).status()));
   }
 }
@@ -80,7 +85,8 @@ void CheckCorpus(const std::string& name, const Dialect& dialect, double share) 
     const auto tables = TablesOf(sql, dialect);
     parsed += tables.ok() ? 1 : 0;
     if (!tables.ok()) failures += std::string(tables.status().message()) + ": " + sql.substr(0, 300) + "\n\n";
-    if (tables.ok() && !entry.at("tables").is_null()) EXPECT_EQ(*tables, entry.at("tables").get<std::set<std::string>>()) << sql;
+    if (tables.ok() && !entry.at("tables").is_null())
+      EXPECT_EQ(*tables, entry.at("tables").get<std::set<std::string>>()) << sql;
   }
   EXPECT_GE(parsed / total, share) << failures;
 }

@@ -31,9 +31,15 @@ class ScriptedImpala : public Engine {
     dropped_ |= absl::StrContains(sql, " DROP ");
     if (sql.starts_with("DESCRIBE")) {
       return ResultSet{{},
-                       {{"# col_name", "data_type"}, {"", {}}, {"id", "int"}, {"# Partition Information", {}},
-                        {"# col_name", "data_type"}, {"dt", "string"}, {"# Detailed Table Information", {}},
-                        {"Location:   ", "s3a://b/t"}, {"Table Type: ", "EXTERNAL_TABLE"}}};
+                       {{"# col_name", "data_type"},
+                        {"", {}},
+                        {"id", "int"},
+                        {"# Partition Information", {}},
+                        {"# col_name", "data_type"},
+                        {"dt", "string"},
+                        {"# Detailed Table Information", {}},
+                        {"Location:   ", "s3a://b/t"},
+                        {"Table Type: ", "EXTERNAL_TABLE"}}};
     }
     ResultSet partitions{{{"dt"}, {"#Rows"}, {"Location"}}, {{"2", "-1", "s3a://b/t/dt=2"}, {"Total", "-1", ""}}};
     if (!dropped_) partitions.rows.push_back({"1", "-1", "s3a://b/t/dt=1"});
@@ -59,10 +65,12 @@ TEST(Drop, InvalidatesImpalasMetadataAfterwards) {
   const StorageConfig config;
   const auto storages = OpenStorages(config, warehouse, "ann");
   Silent observer;
-  const auto plan = PlanStatement("ALTER TABLE t DROP PARTITION (dt < '2')", {*home.catalog->snapshot(), ImpalaDialect(), "db"});
+  const auto plan =
+      PlanStatement("ALTER TABLE t DROP PARTITION (dt < '2')", {*home.catalog->snapshot(), ImpalaDialect(), "db"});
   const auto result = DropPartitions({home.site, warehouse, *storages, observer, "ann"}, plan->command.value(), "db");
   ASSERT_TRUE(result.ok()) << result.status();
-  EXPECT_THAT(result->rows, testing::ElementsAre(ResultSet::Row{"dt=1", "s3a://b/t/dt=1", {}, {}, "dropped; files kept"}));
+  EXPECT_THAT(result->rows,
+              testing::ElementsAre(ResultSet::Row{"dt=1", "s3a://b/t/dt=1", {}, {}, "dropped; files kept"}));
   EXPECT_THAT(statements, testing::Contains("ALTER TABLE `db`.`t` DROP IF EXISTS PARTITION (`dt` = '1')"));
   EXPECT_EQ(statements.back(), "INVALIDATE METADATA `db`.`t`");
 }
@@ -83,7 +91,8 @@ TEST(Scheduler, WindowsMayPassMidnight) {
 TEST(Scheduler, FiveHundredTablesTakeTurns) {
   Home home;
   for (int i = 0; i < 500; ++i) {
-    Layout layout = *MakeLayout(absl::StrCat("t", i), {{"dt", "string"}}, {{"merge_after", "1 month"}}, Month(), Month());
+    Layout layout =
+        *MakeLayout(absl::StrCat("t", i), {{"dt", "string"}}, {{"merge_after", "1 month"}}, Month(), Month());
     layout.author = layout.name.table;
     ASSERT_TRUE(home.catalog->Commit({layout.name, layout}).ok());
   }
@@ -92,17 +101,18 @@ TEST(Scheduler, FiveHundredTablesTakeTurns) {
   std::set<std::string> served;
   int running = 0;
   int most = 0;
-  const Scheduler scheduler(home.site, {.max_jobs = 3, .interval = absl::Milliseconds(1)}, [&](const std::string& user, Observer&, auto) {
-    std::unique_lock lock(mutex);
-    most = std::max(most, ++running);
-    lock.unlock();
-    absl::SleepFor(absl::Milliseconds(1));
-    lock.lock();
-    --running;
-    served.insert(user);
-    changed.notify_all();
-    return absl::OkStatus();
-  });
+  const Scheduler scheduler(home.site, {.max_jobs = 3, .interval = absl::Milliseconds(1)},
+                            [&](const std::string& user, Observer&, auto) {
+                              std::unique_lock lock(mutex);
+                              most = std::max(most, ++running);
+                              lock.unlock();
+                              absl::SleepFor(absl::Milliseconds(1));
+                              lock.lock();
+                              --running;
+                              served.insert(user);
+                              changed.notify_all();
+                              return absl::OkStatus();
+                            });
   std::unique_lock lock(mutex);
   changed.wait(lock, [&] { return served.size() == 500; });
   EXPECT_LE(most, 3);

@@ -39,11 +39,15 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
     return nodes.try_emplace(directory.path(), status).first->second.status.type == status.type;
   }
   void Erase(const Location& path) {
-    std::erase_if(nodes, [&](const auto& node) { return node.first == path.path() || node.first.starts_with(path.path() + "/"); });
+    std::erase_if(nodes, [&](const auto& node) {
+      return node.first == path.path() || node.first.starts_with(path.path() + "/");
+    });
   }
   // As Hive does, an overwrite reuses the first file's name.
-  bool Insert(Table& table, const std::string& value, std::vector<Row> rows, bool overwrite, std::string_view suffix = "") {
-    const Location location = table.partitions.contains({value}) ? table.partitions[{value}] : Location(table.info.location) / ("dt=" + value);
+  bool Insert(Table& table, const std::string& value, std::vector<Row> rows, bool overwrite,
+              std::string_view suffix = "") {
+    const Location location = table.partitions.contains({value}) ? table.partitions[{value}]
+                                                                 : Location(table.info.location) / ("dt=" + value);
     if (overwrite) Erase(location);
     if (!MakePath(location)) return false;
     const std::string name = absl::StrCat("part", overwrite ? 0 : clock_us, suffix);
@@ -53,7 +57,8 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
   }
   void Repair(Table& table) {
     for (const FileStatus& entry : Children(Location(table.info.location))) {
-      if (entry.name.starts_with("dt=")) table.partitions.try_emplace({entry.name.substr(3)}, Location(table.info.location) / entry.name);
+      if (entry.name.starts_with("dt="))
+        table.partitions.try_emplace({entry.name.substr(3)}, Location(table.info.location) / entry.name);
     }
   }
   std::vector<Row> Scan(const TableName& name, const std::string& value) {
@@ -71,7 +76,8 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
       rows = Scan(selection.month->table, layout.time.ReservedValues(selection.month->generation).front());
       std::erase_if(rows, [&](const Row& row) { return selection.month->masked.contains({row.hour}); });
     }
-    for (const std::string& hour : selection.hours) std::ranges::copy(Scan(layout.name, hour), std::back_inserter(rows));
+    for (const std::string& hour : selection.hours)
+      std::ranges::copy(Scan(layout.name, hour), std::back_inserter(rows));
     return rows;
   }
 
@@ -87,7 +93,9 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
     before_each();
     return Children(directory);
   }
-  absl::StatusOr<std::string> Read(const Location&, int64_t, size_t) override { return absl::InternalError("text has no footer"); }
+  absl::StatusOr<std::string> Read(const Location&, int64_t, size_t) override {
+    return absl::InternalError("text has no footer");
+  }
   absl::Status MakeDirectories(const Location& directory) override {
     before_each();
     return MakePath(directory) ? absl::OkStatus() : absl::UnknownError("not a directory");
@@ -97,7 +105,8 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
   }
   absl::Status Rename(const Location& from, const Location& to) override {
     before_each();
-    if (!nodes.contains(from.path()) || nodes.contains(to.path()) || !nodes.contains(to.Parent().path())) return absl::UnknownError("cannot rename");
+    if (!nodes.contains(from.path()) || nodes.contains(to.path()) || !nodes.contains(to.Parent().path()))
+      return absl::UnknownError("cannot rename");
     nodes[to.path()] = nodes.extract(from.path()).mapped();
     return absl::OkStatus();
   }
@@ -170,14 +179,16 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
                     const std::optional<Generation>& generation, const WriteShape& shape) override {
     before_each();
     std::map<std::string, std::vector<Row>> files;
-    for (const Row& row : Select(layout, rows)) files[generation ? layout.time.ReservedValues(*generation).front() : row.hour].push_back(row);
+    for (const Row& row : Select(layout, rows))
+      files[generation ? layout.time.ReservedValues(*generation).front() : row.hour].push_back(row);
     for (const auto& [value, content] : files) {
       before_each();
       Insert(tables.at(target.name), value, content, false, shape.codec.empty() ? "" : ".gz");
     }
     return absl::OkStatus();
   }
-  absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows, const std::vector<Column>& columns) override {
+  absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows,
+                                const std::vector<Column>& columns) override {
     before_each();
     std::map<std::string, std::multiset<int>> ids;
     for (const Row& row : Select(layout, rows)) ids[row.hour].insert(row.id);
@@ -192,14 +203,20 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
   absl::StatusOr<bool> ReadsLazily() override { return true; }
 
   // These have no part in the model.
-  absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view) override { return std::map<TableName, Location>(); }
-  absl::StatusOr<std::set<TableName>> ViewsOver(const TableName&, const TableName&) override { return std::set<TableName>(); }
+  absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view) override {
+    return std::map<TableName, Location>();
+  }
+  absl::StatusOr<std::set<TableName>> ViewsOver(const TableName&, const TableName&) override {
+    return std::set<TableName>();
+  }
   absl::Status PublishView(const Layout&) override { return absl::OkStatus(); }
   absl::Status DropView(const Layout&) override { return absl::OkStatus(); }
   absl::Status CheckMayDrop(const Layout&) override { return absl::OkStatus(); }
   absl::Status NoteChangedFiles(const TableName&) override { return absl::OkStatus(); }
   absl::Status CreateScratch(const TableName&, size_t) override { return absl::UnimplementedError(""); }
-  absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout&, const Selection&) override { return std::nullopt; }
+  absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout&, const Selection&) override {
+    return std::nullopt;
+  }
   absl::StatusOr<bool> SeesText(const Location&, std::string_view) override { return true; }
   absl::StatusOr<ResultSet> RunIn(std::string_view, std::string_view) override { return absl::UnimplementedError(""); }
 

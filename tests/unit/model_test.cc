@@ -1,5 +1,5 @@
-// The real job code against an engine in memory. Before each of a job's operations, a seeded choice lets a reader start or
-// finish, a writer that bypasses seam write, MSCK REPAIR run, or seam crash. The model is a map from hours to rows.
+// The real job code against an engine in memory. Before each of a job's operations, a seeded choice lets a reader start
+// or finish, a writer that bypasses seam write, MSCK REPAIR run, or seam crash. The model is a map from hours to rows.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -47,7 +47,8 @@ class World : public Observer {
     StartReader();
     EXPECT_TRUE(SetPolicy(Shop(), enrol).ok());
     for (int round = 0; round < 6 && !testing::Test::HasFailure(); ++round) {
-      const std::array kinds = {Job::Kind::kMerge, Job::Kind::kMerge, Job::Kind::kArchive, Job::Kind::kSplit, Job::Kind::kRestore};
+      const std::array kinds = {Job::Kind::kMerge, Job::Kind::kMerge, Job::Kind::kArchive, Job::Kind::kSplit,
+                                Job::Kind::kRestore};
       const MoveRequest request{kinds[random_() % kinds.size()], Month(2018, OneIn(4) ? 2 : 1)};
       Disturbed([&] { Note(RunMoves(Shop(), kTable, {request}, false, [] { return true; }).status().ToString()); });
       if (OneIn(2)) Settle();
@@ -140,7 +141,9 @@ class World : public Observer {
     Rows seen;
     for (const auto& [partition, location] : engine_.tables[kTable].partitions) {
       const std::string& value = partition.front();
-      if (layout != nullptr && (layout->hidden_hours.contains(value) || (layout->reserves_values && layout->time.GenerationOf(partition)))) continue;
+      if (layout != nullptr &&
+          (layout->hidden_hours.contains(value) || (layout->reserves_values && layout->time.GenerationOf(partition))))
+        continue;
       for (const auto& row : engine_.Scan(kTable, value)) seen[row.hour == value ? value : "misread"].insert(row.id);
     }
     if (layout == nullptr) return seen;

@@ -1,9 +1,9 @@
 // Random conditions, each with an evaluator that shares no code with seam's, against every hour of every month.
 #include "rewriter/projection.h"
 
-#include <fnmatch.h>
 #include <gtest/gtest.h>
 
+#include <fnmatch.h>
 #include <functional>
 #include <random>
 
@@ -25,10 +25,12 @@ struct Condition {
 
 class Generator {
  public:
-  Generator(unsigned seed, std::string format, bool integer) : random_(seed), format_(std::move(format)), integer_(integer) {}
+  Generator(unsigned seed, std::string format, bool integer)
+      : random_(seed), format_(std::move(format)), integer_(integer) {}
 
   std::string Spell(Hour hour) const {
-    const std::string pattern = absl::StrReplaceAll(format_, {{"yyyy", "%Y"}, {"MM", "%m"}, {"dd", "%d"}, {"HH", "%H"}});
+    const std::string pattern =
+        absl::StrReplaceAll(format_, {{"yyyy", "%Y"}, {"MM", "%m"}, {"dd", "%d"}, {"HH", "%H"}});
     return absl::FormatTime(pattern, absl::FromCivil(hour, absl::UTCTimeZone()), absl::UTCTimeZone());
   }
 
@@ -38,7 +40,8 @@ class Generator {
     const Condition a = Any(depth - 1);
     if (kind == 0) return {"NOT (" + a.sql + ")", [a](const auto& dt, bool other) { return !a.holds(dt, other); }};
     const Condition b = Any(depth - 1);
-    return {absl::StrCat("(", a.sql, kind == 1 ? " AND " : " OR ", b.sql, ")"), [a, b, kind](const auto& dt, bool other) {
+    return {absl::StrCat("(", a.sql, kind == 1 ? " AND " : " OR ", b.sql, ")"),
+            [a, b, kind](const auto& dt, bool other) {
               return kind == 1 ? a.holds(dt, other) && b.holds(dt, other) : a.holds(dt, other) || b.holds(dt, other);
             }};
   }
@@ -47,7 +50,9 @@ class Generator {
   int Below(size_t limit) { return static_cast<int>(random_() % limit); }
 
   // Often at a month's edge.
-  std::string SomeValue() { return Spell(Hour(Month(2019, 12) + Below(5)) + (Below(2) == 0 ? Below(3) - 1 : Below(700))); }
+  std::string SomeValue() {
+    return Spell(Hour(Month(2019, 12) + Below(5)) + (Below(2) == 0 ? Below(3) - 1 : Below(700)));
+  }
 
   Condition Atom() {
     const int kind = Below(8);
@@ -95,7 +100,8 @@ class Generator {
     std::string pattern = SomeValue().substr(0, 1 + Below(format_.size()));
     if (Below(3) == 0) pattern[Below(pattern.size())] = Below(2) == 0 ? '_' : '%';
     if (Below(4) != 0) pattern += '%';
-    return {"dt LIKE '" + pattern + "'", [glob = absl::StrReplaceAll(pattern, {{"%", "*"}, {"_", "?"}})](const auto& dt, bool) {
+    return {"dt LIKE '" + pattern + "'",
+            [glob = absl::StrReplaceAll(pattern, {{"%", "*"}, {"_", "?"}})](const auto& dt, bool) {
               return fnmatch(glob.c_str(), dt.c_str(), 0) == 0;
             }};
   }
@@ -111,7 +117,8 @@ TEST(Projection, NeverOmitsAMatchingMonthAndOmitsMostOthers) {
   for (unsigned seed = 0; seed < 7; ++seed) {
     const std::string format(kTimeFormats[seed % kTimeFormats.size()]);
     const bool integer = seed >= kTimeFormats.size();
-    const auto layout = MakeLayout("ev", {{"dt", integer ? "int" : "string"}}, {{"format", format}}, Month(2019, 12), Month(2020, 4));
+    const auto layout =
+        MakeLayout("ev", {{"dt", integer ? "int" : "string"}}, {{"format", format}}, Month(2019, 12), Month(2020, 4));
     Generator generator(seed, format, integer);
     std::map<Month, std::set<std::string>> values;
     for (Hour hour = Month(2019, 12); hour < Month(2020, 4); ++hour) values[Month(hour)].insert(generator.Spell(hour));
@@ -121,8 +128,8 @@ TEST(Projection, NeverOmitsAMatchingMonthAndOmitsMostOthers) {
       const Analysis analysis = Analyze(*statement.query, SparkDialect(), [&](const Name&) { return layout.get(); });
       const std::vector<const MergedMonth*> kept = ProjectInclusive(analysis.reads.at(0).filter, *layout);
       for (const auto& [month, merged] : layout->months) {
-        const bool matches =
-            std::ranges::any_of(values[month], [&](const auto& dt) { return condition.holds(dt, true) || condition.holds(dt, false); });
+        const bool matches = std::ranges::any_of(
+            values[month], [&](const auto& dt) { return condition.holds(dt, true) || condition.holds(dt, false); });
         const bool is_kept = std::ranges::count(kept, &merged) > 0;
         ASSERT_TRUE(is_kept || !matches) << condition.sql << " omits " << month << " in " << format;
         without_match += matches ? 0 : 1;
