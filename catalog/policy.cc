@@ -51,8 +51,9 @@ absl::Status SetTable(TableName& table, std::string_view value) {
 
 template <typename Field, typename Value>
 absl::Status Set(Field& field, absl::StatusOr<Value> value) {
-  if (value.ok()) field = *std::move(value);
-  return value.status();
+  if (!value.ok()) return value.status();
+  field = *std::move(value);
+  return absl::OkStatus();
 }
 
 absl::Status SetAge(std::optional<Age>& age, std::string_view value) {

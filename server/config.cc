@@ -20,8 +20,9 @@ absl::Status Expected(Text what) { return absl::InvalidArgumentError(absl::StrCa
 
 template <typename Field, typename Value>
 absl::Status Set(Field& field, absl::StatusOr<Value> value) {
-  if (value.ok()) field = *std::move(value);
-  return value.status();
+  if (!value.ok()) return value.status();
+  field = *std::move(value);
+  return absl::OkStatus();
 }
 
 template <typename Field>

@@ -22,7 +22,7 @@ std::string Listed(const TableInfo& table, const std::vector<Partition>& partiti
 class DropJob {
  public:
   DropJob(const Workshop& shop, Job& job, const TableInfo& table, DropPlan& plan)
-      : shop_(shop), job_(job), table_(table), plan_(plan) {}
+      : shop_(shop), job_(job), table_(table), plan_(plan), resumed_(!job.step.empty()) {}
 
   absl::Status Save(std::string_view step) {
     ABSL_ASSIGN_OR_RETURN(std::string encoded, ToJson(plan_));
@@ -45,8 +45,9 @@ class DropJob {
     // If even the tidying up failed, the job stays open for another try.
     if (finished.ok()) job_.state = remaining.empty() ? Job::State::kDone : Job::State::kFailed;
     if (finished.ok() && absl::IsCancelled(failure)) job_.state = Job::State::kCancelled;
-    const bool partial = !remaining.empty() && !plan_.outcomes.empty();
-    const std::string ended = partial ? "stopped" : "done";
+    // Whoever was told of a failure will run the statement again, and must not hear that its specs match nothing.
+    const bool will_be_repeated = !plan_.outcomes.empty() && (resumed_ || !remaining.empty());
+    const std::string ended = will_be_repeated ? "stopped" : "done";
     ABSL_RETURN_IF_ERROR(Save(finished.ok() ? ended : job_.step));
     return failure.ok() ? failure : absl::Status(failure.code(), job_.message);
   }
@@ -120,6 +121,7 @@ class DropJob {
   Job& job_;
   const TableInfo& table_;
   DropPlan& plan_;
+  const bool resumed_;
 };
 
 // WITH DATA named the files that were there then, not those that a writer has added while seam was down.

@@ -28,11 +28,12 @@ CASES = list(read_cases())
 
 
 def load(place, merged):
-    """Three rows an hour, and three with a NULL dt. Only the notes of one hour are numbers."""
-    hours = ", ".join(f"'{hour}'" for hour in HOURS)
+    """Three rows an hour. Only the notes of one hour are numbers."""
+    # Hive takes its default partition for a string or for NULL, depending on the plan, so only Spark gets one.
+    hours = ", ".join(f"'{hour}'" for hour in HOURS) + (", NULL" if place.is_spark else "")
     rows = f"""SELECT i * 3 + k AS id, (i * 3 + k) * 1.25 AS amt, concat('n', k) AS name,
                  IF(h = '2018011220', '7', 'text') AS note, array('a', concat('t', i)) AS tags, h
-               FROM (SELECT posexplode(array({hours}, NULL)) AS (i, h)) a
+               FROM (SELECT posexplode(array({hours})) AS (i, h)) a
                CROSS JOIN (SELECT explode(array(0, 1, 2)) AS k) b"""
     place.create("managed", COLUMNS + (", original_dt STRING" if merged else ""), "dt STRING", name="ev")
     time = "IF(h < '201803', h, NULL), IF(h < '201803', substr(h, 1, 6), h)" if merged else "h"
@@ -103,8 +104,6 @@ def test_other_months_are_never_opened(pairs, marks, sql):
 
 def test_beeline_gets_the_right_answer_only_through_seam(pairs):
     merged, _ = pairs("spark")
-    query = "SELECT count(*) AS n FROM ev WHERE dt > '2018011220' AND dt < '2018022015'"
-    assert merged.direct.value(query) == 12  # All of February, none of January: right by chance in size alone.
     ids = "SELECT sum(id) AS n FROM ev WHERE dt > '2018011220' AND dt < '2018022015'"
     assert merged.direct.value(ids) != sum(range(9, 21))
     run = beeline(

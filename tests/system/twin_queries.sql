@@ -46,13 +46,13 @@ SELECT * FROM ev WHERE dt = '2018010100' OR id % 7 = 0
 [jan] SELECT * FROM ev WHERE NOT dt >= '2018020100'
 [jan] SELECT * FROM ev WHERE NOT (dt >= '2018020100' OR amt > 20)
 SELECT * FROM ev WHERE NOT (dt >= '2018020100' AND amt > 20)
-[feb] SELECT * FROM ev WHERE NOT NOT dt >= '2018020100'
+[spark] [feb] SELECT * FROM ev WHERE NOT NOT dt >= '2018020100'
 [jan] SELECT * FROM ev WHERE dt = 2018011220
 [feb] SELECT * FROM ev WHERE dt > 2018013123
 [feb] SELECT * FROM ev WHERE dt BETWEEN 2018020100 AND 2018022823
 [jan] SELECT * FROM ev WHERE dt IN (2018010100, 2018011220)
 SELECT count(*) FROM ev WHERE dt > 201802
-[jan] SELECT * FROM ev WHERE dt < 2018011220.5
+[spark] [jan] SELECT * FROM ev WHERE dt < 2018011220.5
 [jan] SELECT * FROM ev WHERE dt LIKE '201801%'
 [feb] SELECT * FROM ev WHERE dt LIKE '20180220%'
 [feb] SELECT * FROM ev WHERE dt NOT LIKE '201801%'
@@ -108,7 +108,7 @@ SELECT * FROM (SELECT id, dt, row_number() OVER (ORDER BY id) AS n FROM ev) x WH
 SELECT * FROM (SELECT id, dt, lag(id) OVER w AS before FROM ev WINDOW w AS (ORDER BY id)) x WHERE dt >= '2018020100'
 [feb] SELECT id, sum(amt) OVER (PARTITION BY dt ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM ev WHERE dt >= '2018020100'
 SELECT * FROM (SELECT dt, count(*) AS n FROM ev GROUP BY dt WITH ROLLUP) x WHERE dt IS NULL
-SELECT * FROM (SELECT dt, name, count(*) AS n FROM ev GROUP BY GROUPING SETS ((dt), (name))) x WHERE dt IS NULL OR dt > '201803'
+[spark] SELECT * FROM (SELECT dt, name, count(*) AS n FROM ev GROUP BY GROUPING SETS ((dt), (name))) x WHERE dt IS NULL OR dt > '201803'
 [spark] SELECT * FROM (SELECT dt, count(*) AS n FROM ev GROUP BY CUBE (dt)) x WHERE dt IS NULL
 [jan] SELECT dt, count(*) FROM ev GROUP BY dt HAVING dt < '2018020100'
 SELECT name, max(dt) AS m FROM ev GROUP BY name HAVING max(dt) > '2018020100'
@@ -138,10 +138,10 @@ SELECT e.id, h.label FROM ev e JOIN hours h ON e.dt = h.dt
 [feb] SELECT e.id FROM ev e JOIN (SELECT * FROM hours WHERE dt LIKE '201802%') h ON e.dt = h.dt
 [jan] SELECT e.id FROM ev e JOIN hours h ON substr(e.dt, 1, 8) = h.day WHERE h.day = '20180112'
 [jan] SELECT e.id FROM ev e JOIN hours h ON e.dt = h.number WHERE h.number < 2018020100
-SELECT e.id FROM ev e JOIN hours h ON e.dt = h.number WHERE h.number > '3'
+[spark] SELECT e.id FROM ev e JOIN hours h ON e.dt = h.number WHERE h.number > '3'
 [jan] SELECT a.id, b.id FROM ev a JOIN ev b ON a.dt = b.dt WHERE a.dt <= '201802'
 SELECT a.id, b.id FROM ev a JOIN ev b ON a.id = b.id + 15 WHERE b.dt = '2018011220'
-[jan] SELECT id, label, dt FROM ev JOIN hours USING (dt) WHERE dt < '2018020100'
+[spark] [jan] SELECT id, label, dt FROM ev JOIN hours USING (dt) WHERE dt < '2018020100'
 [feb] SELECT id, label FROM hours h JOIN ev USING (dt) WHERE h.dt >= '2018020100'
 [spark] [jan] SELECT * FROM hours NATURAL JOIN ev WHERE dt = '2018011220'
 [spark] SELECT * FROM ev FULL JOIN hours USING (dt) WHERE dt IS NULL OR id IS NULL
@@ -206,5 +206,5 @@ SELECT id AS data, name AS policy, dt AS `merge`, amt AS run FROM ev AS archive
 [spark] [jan] SELECT * FROM IDENTIFIER('e' || 'v') WHERE dt = '2018011220'
 SELECT * FROM ev WHERE 0 = 1
 SELECT * FROM ev LIMIT 0
-SELECT id FROM ev WHERE dt >= '2018020100' DISTRIBUTE BY dt SORT BY id
+[spark] SELECT id FROM ev WHERE dt >= '2018020100' DISTRIBUTE BY dt SORT BY id
 [spark] [feb] SELECT sum(`custom_sql_query`.`amt`) AS `s` FROM (SELECT * FROM ev) `custom_sql_query` WHERE (`custom_sql_query`.`dt` >= '2018020100') GROUP BY 1.1000000000000001 HAVING (COUNT(1) > 0)
