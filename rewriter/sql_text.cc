@@ -59,8 +59,10 @@ std::string Cast(std::string expression, std::string_view from, std::string_view
 std::string PartitionSpec(const std::vector<Column>& columns, const Partition& partition) {
   std::string spec;
   for (size_t i = 0; i < columns.size(); ++i) {
+    // Hive takes no sign here.
+    const bool bare = IsPlainInteger(columns[i], partition[i]) && !partition[i].starts_with('-');
     absl::StrAppend(&spec, i > 0 ? ", " : "", QuoteName(columns[i].name), " = ",
-                    IsPlainInteger(columns[i], partition[i]) ? partition[i] : QuoteString(partition[i]));
+                    bare ? partition[i] : QuoteString(partition[i]));
   }
   return spec;
 }

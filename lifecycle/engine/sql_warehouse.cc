@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
@@ -122,7 +123,14 @@ absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations
     clauses.push_back(absl::StrCat(Clause(table, partition), " LOCATION ", QuoteString(location.ToString())));
   }
   return InBatches(clauses, kSpecsPerStatement, " ", [&](const std::string& batch) {
-    return Run(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch));
+    const std::string add = absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch);
+    absl::Status added = Run(add);
+    if (!absl::StrContains(added.message(), "reserved substring")) return added;
+    // Hive adds its default partition by name only while the session calls that something else.
+    added = Run("SET hive.exec.default.partition.name=seam_adds_the_default_partition");
+    if (added.ok()) added = Run(add);
+    added.Update(Run(absl::StrCat("SET hive.exec.default.partition.name=", kDefaultPartition)));
+    return added;
   });
 }
 
@@ -175,7 +183,7 @@ absl::Status SqlWarehouse::CheckMayDrop(const Layout& layout) {
   const Column& column = layout.time.marker_column();
   return Run(
       absl::Substitute("ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteName(layout.name),
-                       PartitionSpec({column}, {column.IsInteger() ? "-31987" : "seam-checks-the-right-to-drop"})));
+                       PartitionSpec({column}, {column.IsInteger() ? "31987" : "seam-checks-the-right-to-drop"})));
 }
 
 absl::Status SqlWarehouse::NoteChangedFiles(const TableName& table) { return RunOn(dialect_.refresh_engine, table); }
