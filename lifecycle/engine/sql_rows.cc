@@ -82,15 +82,22 @@ absl::Status SqlWarehouse::Copy(const Layout& layout, const Selection& rows, con
     const std::string codec = shape.format == FileFormat::kOrc ? OrcCodec(shape.codec) : shape.codec;
     ABSL_RETURN_IF_ERROR(Run(absl::Substitute(dialect_.set_codec, QuoteName(target.name), QuoteString(codec))));
   }
-  for (const std::string& setting : dialect_.write_settings(shape)) {
-    if (absl::Status set = Run(setting); absl::IsUnavailable(set)) return set;
-  }
+  const auto apply_settings = [this](const WriteShape& wanted) {
+    for (const std::string& setting : dialect_.write_settings(wanted)) {
+      if (absl::Status set = Run(setting); absl::IsUnavailable(set)) return set;
+    }
+    return absl::OkStatus();
+  };
+  ABSL_RETURN_IF_ERROR(apply_settings(shape));
   const InsertParts parts = PartsOf(layout, target, generation);
   const std::string shaped = absl::StrCat("(SELECT ", absl::StrJoin(parts.values, ", "), " FROM ", source, ") shaped");
   const std::string insert = absl::Substitute("INSERT INTO TABLE $0 PARTITION ($1) $2", QuoteName(target.name),
                                               absl::StrJoin(parts.spec, ", "),
                                               dialect_.arranged_select(shaped, absl::StrJoin(parts.keys, ", "), shape));
-  return engine_->Execute(insert, cancelled_).status();
+  absl::Status copied = engine_->Execute(insert, cancelled_).status();
+  // Hive would compress the results of later queries too, which some codecs cannot do.
+  if (!shape.codec.empty()) copied.Update(apply_settings({shape.format, shape.files, shape.file_size}));
+  return copied;
 }
 
 absl::StatusOr<Tallies> SqlWarehouse::Count(const Layout& layout, const Selection& rows,
