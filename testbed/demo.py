@@ -30,7 +30,7 @@ def show(url: str, *statements: str) -> str:
     run = beeline(url, *statements, options=("--maxWidth=400",))
     if run.returncode != 0:
         sys.exit(run.stdout + run.stderr)
-    tables = [line for line in run.stdout.splitlines() if line.startswith(("+", "|"))]
+    tables = re.findall(r"(?:^\||\+-).*", run.stdout, re.MULTILINE)
     times = re.findall(r"rows? selected \((.*?)\)", run.stderr)
     print(*tables, f"({', '.join(times)})", sep="\n", flush=True)
     return "\n".join(tables)

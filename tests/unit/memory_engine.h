@@ -34,7 +34,7 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
   // What engines, writers and readers do by themselves.
   bool MakePath(const Location& directory) {
     if (directory.path() == "/") return true;
-    if (!MakePath(directory.Parent())) return false;
+    if (NameOf(directory).size() > 255 || !MakePath(directory.Parent())) return false;
     const FileStatus status{NameOf(directory), 0, 0, FileStatus::Type::kDirectory};
     return nodes.try_emplace(directory.path(), status).first->second.status.type == status.type;
   }
