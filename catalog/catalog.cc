@@ -41,7 +41,9 @@ absl::StatusOr<int64_t> Catalog::Commit(Change change) {
   } else if (change.unenrol) {
     writes.push_back({Collection::kLayouts, change.table.ToString(), std::nullopt});
   }
+  if (change.renamed_from) writes.push_back({Collection::kLayouts, change.renamed_from->ToString(), std::nullopt});
   for (const auto& [month, manifest] : change.manifests) {
+    if (change.renamed_from) writes.emplace_back(Collection::kManifests, MonthKey(*change.renamed_from, month));
     Write& write = writes.emplace_back(Collection::kManifests, MonthKey(change.table, month));
     if (manifest) {
       ABSL_ASSIGN_OR_RETURN(write.value, EncodeManifest(*manifest));
@@ -53,6 +55,7 @@ absl::StatusOr<int64_t> Catalog::Commit(Change change) {
 
   Snapshot::Layouts layouts = snapshot()->layouts();
   layouts.erase(change.table);
+  if (change.renamed_from) layouts.erase(*change.renamed_from);
   if (change.layout) layouts[change.table] = std::make_shared<const Layout>(*std::move(change.layout));
   std::shared_ptr<const Snapshot> next = std::make_shared<Snapshot>(version_, std::move(layouts));
   const std::scoped_lock publishing(snapshot_mutex_);

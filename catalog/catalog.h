@@ -21,6 +21,7 @@ struct Change {
   TableName table;
   std::optional<Layout> layout;  // Its version is set by the commit.
   bool unenrol = false;
+  std::optional<TableName> renamed_from;               // The layout and the manifests under that name go.
   std::map<Month, std::optional<Manifest>> manifests;  // Unset deletes.
   std::vector<Write> journal;
 };

@@ -34,6 +34,7 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   in.at("held").get_to(layout.held);
   in.at("views").get_to(layout.views);
   in.at("tier_tables").get_to(layout.tier_tables);
+  layout.view_name_is_taken = in.value("view_name_is_taken", false);
   return layout;
 }
 
@@ -58,6 +59,7 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
                      {"last_generation", layout.last_generation},
                      {"held", layout.held},
                      {"views", layout.views},
+                     {"view_name_is_taken", layout.view_name_is_taken},
                      {"tier_tables", layout.tier_tables}});
 }
 

@@ -1,5 +1,7 @@
 #include "catalog/layout.h"
 
+#include <algorithm>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 
@@ -56,6 +58,19 @@ std::vector<Column> Layout::Columns() const {
 
 const Column& Layout::TimeColumn() const {
   return data_columns.at(FindColumn(data_columns, policy.time_column).value_or(data_columns.size()));
+}
+
+std::set<TableName> Layout::TiersInUse() const {
+  std::set<TableName> tiers;
+  for (const auto& [month, merged] : months) tiers.insert(merged.table);
+  tiers.erase(name);
+  return tiers;
+}
+
+bool Layout::IsUnsettled(Month month) const {
+  return moving == month || std::ranges::any_of(hidden_hours, [&](const std::string& hour) {
+           return time.MonthOfOriginal(hour) == month;
+         });
 }
 
 bool Layout::NeedsRewrite() const {

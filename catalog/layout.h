@@ -59,12 +59,20 @@ struct Layout {
   std::set<TableName> views;             // Stored views that read the table, directly or not.
   std::set<TableName> tier_tables;       // The companion and archive tables in use.
 
+  bool view_name_is_taken = false;  // By something that is not seam's, so there is no AllView().
+  // The month that a job is about to switch, which writes through seam wait for. Not stored: a restart undoes the job.
+  std::optional<Month> moving;
+
   // The logical table's columns, in order.
   std::vector<Column> Columns() const;
   // The policy's time_column, which must be set.
   const Column& TimeColumn() const;
+  // The companion and archive tables that hold a month.
+  std::set<TableName> TiersInUse() const;
   // False while the table as it stands is the logical table, and will stay so for every statement that starts now.
   bool NeedsRewrite() const;
+  // Whether a job hides, or is about to switch, any hour of the month.
+  bool IsUnsettled(Month month) const;
   // The view over all tiers, for readers that bypass seam.
   TableName AllView() const { return {name.database, name.table + "_all"}; }
 };

@@ -11,12 +11,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "catalog/keys.h"
 #include "catalog/time_scheme.h"
 
 namespace seam {
 namespace {
-
-absl::Status Expected(std::string_view what) { return absl::InvalidArgumentError(absl::StrCat("expected ", what)); }
 
 // "3 Days" gives 3 and "days".
 std::optional<std::pair<int64_t, std::string>> SplitQuantity(std::string_view text) {
@@ -46,13 +46,6 @@ absl::Status SetTable(TableName& table, std::string_view value) {
   if (parts.size() > 2 || std::ranges::count(parts, "") > 0) return Expected("table or database.table");
   if (parts.size() == 2) table.database = parts.front();
   table.table = parts.back();
-  return absl::OkStatus();
-}
-
-template <typename Field, typename Value>
-absl::Status Set(Field& field, absl::StatusOr<Value> value) {
-  if (!value.ok()) return value.status();
-  field = *std::move(value);
   return absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 #include "catalog/snapshot.h"
 
+#include "absl/strings/strip.h"
 #include "catalog/words.h"
 
 namespace seam {
@@ -29,6 +30,17 @@ Snapshot::Snapshot(int64_t version, Layouts layouts) : version_(version), layout
 const Layout* Snapshot::Find(const TableName& table) const {
   const auto found = layouts_.find(table);
   return found == layouts_.end() ? nullptr : found->second.get();
+}
+
+bool IsScratchTable(const TableName& table) {
+  return table.table.starts_with("seam_stage_") || table.table.starts_with("seam_scratch_");
+}
+
+bool Snapshot::IsSeamsOwn(const TableName& table) const {
+  if (IsScratchTable(table) || FindOwner(table) != nullptr) return true;
+  const Layout* layout = Find({table.database, std::string(absl::StripSuffix(table.table, "_all"))});
+  return layout != nullptr && layout->AllView() == table && !layout->last_generation.empty() &&
+         !layout->view_name_is_taken;
 }
 
 const Layout* Snapshot::FindBehindView(const TableName& view) const { return Lookup(views_, view); }

@@ -12,6 +12,9 @@
 
 namespace seam {
 
+// By its name: seam_stage_* or seam_scratch_*.
+bool IsScratchTable(const TableName& table);
+
 class Snapshot {
  public:
   using Layouts = std::map<TableName, std::shared_ptr<const Layout>>;
@@ -28,7 +31,10 @@ class Snapshot {
   // The enrolled table whose companion or archive this is.
   const Layout* FindOwner(const TableName& tier_table) const;
 
-  // Whether a statement with this word (see words.h) may name any table that the three above find.
+  // Whether it is a tier, a view over all tiers, or a scratch table.
+  bool IsSeamsOwn(const TableName& table) const;
+
+  // Whether a statement with this word (see words.h) may name any table that the three Find methods know.
   bool IsKeyWord(std::string_view word) const { return key_words_.contains(word) || key_words_.contains(""); }
 
  private:

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +62,9 @@ struct TableInfo {
   bool is_bucketed = false;
   bool is_transactional = false;
   bool has_own_metadata = false;  // Iceberg, Delta, Hudi, Kudu: the metastore does not list its partitions.
+
+  bool is_marked = false;                       // It has seam's properties.
+  std::map<std::string, std::string> defaults;  // The DEFAULT expressions, by lower-cased column.
 
   std::vector<Column> AllColumns() const;
 };

@@ -147,6 +147,11 @@ std::optional<Hour> TimeScheme::ParseOriginal(std::string_view original) const {
   return CalendarHour(fields);
 }
 
+std::optional<Month> TimeScheme::MonthOfOriginal(std::string_view original) const {
+  const std::optional<Hour> hour = ParseOriginal(original);
+  return hour ? std::optional(Month(*hour)) : std::nullopt;
+}
+
 std::vector<std::string> TimeScheme::ReservedValues(Generation generation) const {
   const Month month = generation.month;
   const bool first = generation.number == 1;

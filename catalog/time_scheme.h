@@ -76,6 +76,10 @@ class TimeScheme {
   std::optional<Hour> ParseOriginal(std::string_view original) const;
   std::optional<Hour> HourOf(const Partition& partition) const { return ParseOriginal(OriginalOf(partition)); }
 
+  // Nothing for an odd or reserved value.
+  std::optional<Month> MonthOfOriginal(std::string_view original) const;
+  std::optional<Month> MonthOf(const Partition& partition) const { return MonthOfOriginal(OriginalOf(partition)); }
+
   // A first generation is dt=201904, later ones dt=201904_g2, or -201904002 in an integer column. Nested columns mark
   // the day instead: day=00, then day=-1002.
   std::vector<std::string> ReservedValues(Generation generation) const;

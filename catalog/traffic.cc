@@ -9,6 +9,10 @@ namespace seam {
 Pin::Pin(std::shared_ptr<const Snapshot> snapshot, const WordSet& words)
     : snapshot_(std::move(snapshot)), words_(words) {}
 
+bool Pin::MayBeWriting() const {
+  return !finished && (words_.MayMention("insert") || words_.MayMention("load") || words_.MayMention("truncate"));
+}
+
 bool Pin::BeginCall() {
   const std::scoped_lock lock(mutex_);
   last_call_ = absl::InfiniteFuture();

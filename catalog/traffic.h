@@ -25,6 +25,8 @@ class Pin {
 
   const Snapshot& snapshot() const { return *snapshot_; }
   const WordSet& words() const { return words_; }
+  // Whether the statement may still change a table's files.
+  bool MayBeWriting() const;
 
   // The client's calls on the statement. A pin starts inside its first. BeginCall is false once the pin is revoked.
   bool BeginCall();

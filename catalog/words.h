@@ -27,6 +27,7 @@ class WordSet {
   // Never false if the text mentions `name`.
   bool MayMention(std::string_view name) const;
   void Add(const WordSet& other) { bits_ |= other.bits_; }
+  friend bool operator==(const WordSet&, const WordSet&) = default;
 
  private:
   std::bitset<2048> bits_;

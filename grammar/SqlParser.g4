@@ -8,24 +8,38 @@ options { tokenVocab = SqlLexer; }
 
 root: (EXPLAIN explainOption*)? statement SEMICOLON* EOF;
 
-explainOption: WORD;
+explainOption: WORD | ANALYZE;
 
 statement
-  : DESCRIBE TABLE? (WORD)? name (PARTITION partitionSpec)? detail=name?               # describeTable
+  : DESCRIBE TABLE? (WORD)? name (PARTITION partitionSpec)? detail=name? (AS WORD)?    # describeTable
   | (DESCRIBE WORD?)? query                                                            # read
-  | (CREATE | ALTER | CACHE) objectModifier* object=(TABLE | VIEW) (IF NOT EXISTS)? name
-      definitionPart* AS? query                                                        # define
+  | (CREATE | CACHE | REPLACE) objectModifier* object=(TABLE | VIEW) (IF NOT EXISTS)? name (LIKE name)?
+      definitionPart* (AS? query)?                                                     # define
+  | (MERGE (WITH DATABASE WORD)? INTO name alias? USING source ON | MODIFY FROM? name) modification # modify
+  | ALTER VIEW name AS? query                                                          # redefine
   | ALTER object=(TABLE | VIEW) name alteration (DRY RUN)?                             # alter
+  | DROP TABLE (IF EXISTS)? name PURGE?                                                # dropTable
+  | DROP DATABASE (IF EXISTS)? name WORD?                                              # dropDatabase
+  | TRUNCATE TABLE? (IF EXISTS)? name (PARTITION partitionSpec)? WORD?                 # truncate
+  | LOAD DATA LOCAL? WORD STRING OVERWRITE? INTO TABLE name (PARTITION partitionSpec)? rest # load
+  | ANALYZE TABLE name (PARTITION partitionSpec)? rest                                 # analyze
   | SHOW PHYSICAL? PARTITIONS name (PARTITION partitionSpec)?                          # showPartitions
-  | SHOW COLUMNS (FROM | IN) name ((FROM | IN) identifier)?                            # showColumns
+  | SHOW WORD? COLUMNS (FROM | IN) name ((FROM | IN) identifier)? (LIKE? STRING)?      # showColumns
+  | SHOW CREATE TABLE name (AS WORD)?                                                  # showCreate
+  | SHOW (WORD? LISTING | TABLE WORD) ((FROM | IN) name)? rest                         # showTables
   | SHOW PARTITION (POLICIES | JOBS)                                                   # showCatalog
   ;
 
-objectModifier: WORD | OR;
+// What is left of a statement, where that reads no table.
+rest: (group | ~(SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON))*;
 
+modification
+  : (subquery | group | name | ~(SELECT | TABLE | FROM | JOIN | USING | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON))*
+  ;
+objectModifier: WORD | OR | REPLACE;
 definitionPart: STORED AS word | group | ~(AS | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON);
 
-// seam's statements
+// ALTER TABLE
 
 alteration
   : DROP (IF EXISTS)? PARTITION partitionSpec (COMMA? PARTITION partitionSpec)*
@@ -36,6 +50,11 @@ alteration
   | APPLY PARTITION POLICY                                                             # applyPolicy
   | VERIFY PARTITIONS                                                                  # verifyPartitions
   | verb=(MERGE | ARCHIVE | SPLIT | RESTORE) PARTITIONS (FOR | BEFORE) (STRING | NUMBER) # moveMonths
+  | PURGE PARTITIONS ((FOR | BEFORE) (STRING | NUMBER))?                               # purgeCopies
+  | PARTITION partitionSpec (RENAME TO PARTITION partitionSpec | ~RENAME rest)         # alterPartition
+  | RENAME TO name                                                                     # renameTable
+  | ADD (COLUMNS | WORD) rest                                                          # addColumns
+  | (ALTER | CHANGE | (RENAME | REPLACE | DROP) (COLUMNS | WORD)) rest                 # changeColumns
   ;
 
 setting: (word | STRING) COMPARISON (STRING | NUMBER | WORD);
@@ -219,8 +238,9 @@ identifier
 
 bareAlias
   : WORD | QUOTED_NAME
-  | ADD | ALL | ALTER | APPLY | ARCHIVE | BEFORE | BOOLEAN | BY | CACHE | COLLATE | COLUMNS | CREATE | DATA | DESCRIBE
-  | DIRECTORY | DIV | DROP | DRY | ESCAPE | EXISTS | EXPLAIN | FILTER | IF | INTERVAL | INTO | JOBS | LOCAL | MERGE | NAME
-  | NULLS | OF | OVER | OVERWRITE | PARTITION | PARTITIONS | PHYSICAL | POLICIES | POLICY | PURGE | RECURSIVE | RESTORE
-  | RUN | SET | SHOW | SPLIT | STORED | STRAIGHT_JOIN | TO | UNIT | UNSET | VERIFY | VIEW | WITHIN
+  | ADD | ALL | ALTER | ANALYZE | APPLY | ARCHIVE | BEFORE | BOOLEAN | BY | CACHE | CHANGE | COLLATE | COLUMNS | CREATE
+  | DATA | DATABASE | DESCRIBE | DIRECTORY | DIV | DROP | DRY | ESCAPE | EXISTS | EXPLAIN | FILTER | IF | INTERVAL | INTO
+  | JOBS | LISTING | LOAD | LOCAL | MERGE | MODIFY | NAME | NULLS | OF | OVER | OVERWRITE | PARTITION | PARTITIONS
+  | PHYSICAL | POLICIES | POLICY | PURGE | RECURSIVE | RENAME | REPLACE | RESTORE | RUN | SET | SHOW | SPLIT | STORED
+  | STRAIGHT_JOIN | TO | TRUNCATE | UNIT | UNSET | VERIFY | VIEW | WITHIN
   ;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -48,13 +49,13 @@ struct Expr {
     kIn,       // Value, then the list or one subquery.
     kLike,     // Value, pattern.
     kIsNull,
-    kCall,        // `text` is the function.
+    kCall,        // `text` is the function, as is `name`.
     kCast,        // `text` is the type's first word.
     kArithmetic,  // `text` has one character for each operator between the arguments.
     kScalar,      // Built-in syntax that is a deterministic function of its arguments: CASE, RLIKE, a[i].
     kSubquery,    // `query`.
     kWindow,      // A call with OVER.
-    kOpaque,      // Nothing is known, but the arguments hold every subquery and every possible column.
+    kOpaque,  // Nothing is known, but the arguments hold every subquery and every possible column. A call has `name`.
   };
 
   Kind kind = Kind::kOpaque;
@@ -166,7 +167,7 @@ struct Query {
 // One entry of PARTITION (...).
 struct PartitionCondition {
   std::string column;
-  std::string comparator;            // Empty for a dynamic partition column.
+  std::string comparator;            // One of = <> < <= > >=, or empty for a dynamic partition column.
   std::optional<std::string> value;  // Unset for NULL.
   bool literal = true;               // False where the value is an expression, which `value` then spells.
 };
@@ -175,16 +176,31 @@ using PartitionFilter = std::vector<PartitionCondition>;
 struct Insert {
   Name table;
   bool overwrite = false;
-  bool names_columns = false;  // A column list, or BY NAME.
+  bool if_not_exists = false;
+  bool by_name = false;
+  std::vector<std::string> columns;
   PartitionFilter partition;
-  uint32_t end = 0;
+  std::string partition_clause;  // PARTITION (...) as it was written.
+  Span span;                     // From INSERT up to the query.
 };
 
 struct Statement {
   enum class Kind : uint8_t {
-    kQuery,  // With any INSERTs.
-    kCreateTableAs,
-    kStoreQuery,  // CREATE VIEW, ALTER VIEW, CACHE TABLE.
+    kQuery,        // With any INSERTs. For MERGE INTO, UPDATE and DELETE, what they read besides their target.
+    kCreateTable,  // With a query, `other` for LIKE, or neither.
+    kStoreView,    // CREATE VIEW, ALTER VIEW.
+    kCache,
+    kDropTable,
+    kDropDatabase,
+    kRenameTable,  // To `other`.
+    kAddColumns,
+    kChangeColumns,
+    kAlterPartition,
+    kTruncate,
+    kLoad,  // Its target is also the one of `inserts`.
+    kAnalyze,
+    kShowCreate,
+    kShowTables,  // Or views. `target` is the database, if one is named.
     kDescribe,
     kShowColumns,
     kShowPartitions,
@@ -201,16 +217,21 @@ struct Statement {
     kArchive,
     kSplit,
     kRestore,
+    kPurge,
   };
 
   Kind kind = Kind::kQuery;
   bool explained = false;
   Name target;
   bool target_is_view = false;
+  Name other;
+  // The words that choose a variant: temporary, replace, materialized, lazy, cascade, extended.
+  std::set<std::string> modifiers;
   std::unique_ptr<Query> query;
   std::vector<Insert> inserts;
 
   std::vector<PartitionFilter> partitions;
+  Span partition_span;  // Of the first, with its parentheses.
   std::vector<std::pair<std::string, std::string>> settings;
   std::string month;
   bool before = false;

@@ -23,13 +23,6 @@ const antlr4::Token* TokenAt(antlr4::tree::ParseTree* node) {
   return antlr4::tree::TerminalNode::is(node) ? static_cast<antlr4::tree::TerminalNode*>(node)->getSymbol() : nullptr;
 }
 
-std::string_view NormalComparator(std::string_view spelling) {
-  if (spelling == "==") return "=";
-  if (spelling == "!=") return "<>";
-  if (spelling == "!>") return "<=";
-  return spelling == "!<" ? ">=" : spelling;
-}
-
 // Builds the operands of `context`, which alternate with operators, into one node.
 template <typename Operand, typename Build>
 Expr Chain(Kind kind, Span span, antlr4::ParserRuleContext& context, Build build) {
@@ -42,6 +35,14 @@ Expr Chain(Kind kind, Span span, antlr4::ParserRuleContext& context, Build build
 }
 
 }  // namespace
+
+std::string_view TreeBuilder::ComparatorOf(const antlr4::Token* token) const {
+  const std::string_view spelling = TextOf(token);
+  if (spelling == "==") return "=";
+  if (spelling == "!=") return "<>";
+  if (spelling == "!>") return "<=";
+  return spelling == "!<" ? ">=" : spelling;
+}
 
 Expr TreeBuilder::BuildExpr(P::ExprContext& context) {
   return Chain<P::ConjunctionContext>(Kind::kOr, SpanOver(context), context, [this](P::ConjunctionContext& operand) {
@@ -80,7 +81,7 @@ Expr TreeBuilder::BuildTest(Expr subject, P::TestContext& context) {
   for (auto* operand : context.value()) test.args.push_back(BuildValue(*operand));
   if (context.start->getType() == P::COMPARISON) {
     test.kind = Kind::kCompare;
-    test.text = NormalComparator(TextOf(context.start));
+    test.text = ComparatorOf(context.start);
     return test;
   }
   test.negated = context.NOT() != nullptr || context.BANG() != nullptr;
@@ -156,9 +157,15 @@ Expr TreeBuilder::BuildPrimary(P::PrimaryContext& context) {
     expr.kind = Kind::kTypedLiteral;
     expr.text = NameOf(context);
     expr.args.push_back(Make(Kind::kString, SpanOf(*context.stop), ValueOf(context.stop)));
+  } else if (auto* escape = dynamic_cast<P::JdbcEscapeContext*>(&context)) {
+    Expr inner = BuildExpr(*escape->expr());
+    const bool is_date = UnquoteName(TextOf(escape->WORD()->getSymbol())) == "d" && inner.kind == Kind::kString;
+    expr.kind = is_date ? Kind::kTypedLiteral : Kind::kScalar;
+    expr.text = is_date ? "date" : "";
+    expr.args.push_back(std::move(inner));
   } else if (auto* table = dynamic_cast<P::TableArgumentContext*>(&context)) {
     return table->name() != nullptr ? BuildTableArgument(*table->name()) : BuildSubquery(*table->subquery());
-  } else if (dynamic_cast<P::ParameterContext*>(&context) == nullptr) {  // CASE, INTERVAL, {d '...'}
+  } else if (dynamic_cast<P::ParameterContext*>(&context) == nullptr) {  // CASE, INTERVAL
     expr.kind = Kind::kScalar;
     for (Node* child : context.children) {
       if (TokenAt(child) == nullptr) Collect(*child, expr.args);
@@ -179,13 +186,16 @@ Expr TreeBuilder::BuildLiteral(P::LiteralContext& context) const {
 }
 
 Expr TreeBuilder::BuildCall(P::CallContext& context) {
-  Expr call = Make(Kind::kCall, SpanOver(context), absl::StrJoin(BuildName(*context.name()).parts, "."));
+  Expr call = Make(Kind::kCall, SpanOver(context));
+  call.name = BuildName(*context.name());
+  call.text = absl::StrJoin(call.name.parts, ".");
   const bool plain = BuildArguments(*context.arguments(), call.args);
   if (!plain) call.kind = Kind::kOpaque;
   if ((call.text == "cast" || call.text == "try_cast") && call.args.size() == 1) {
     auto* argument = context.arguments()->argument(0);
     if (argument != nullptr && argument->AS() != nullptr) {
       call.kind = Kind::kCast;
+      call.name = {};
       call.text = NameOf(*argument->word(0));
     }
   }
@@ -241,7 +251,8 @@ void TreeBuilder::Collect(Node& node, std::vector<Expr>& into) {
   } else if (auto* table = dynamic_cast<P::TableInRunContext*>(&node)) {
     into.push_back(BuildTableArgument(*table->name()));
   } else if (auto* name = dynamic_cast<P::NameContext*>(&node)) {
-    const Kind kind = name->start->getType() == P::OVER ? Kind::kWindow : Kind::kColumn;
+    Kind kind = name->start->getType() == P::OVER ? Kind::kWindow : Kind::kColumn;
+    if (sql_.substr(SpanOver(*name).end).starts_with('(') && kind == Kind::kColumn) kind = Kind::kOpaque;  // A call.
     into.emplace_back(Make(kind, SpanOver(*name))).name = BuildName(*name);
   } else if (const antlr4::Token* token = TokenAt(&node)) {
     if (token->getType() == P::STAR) into.push_back(Make(Kind::kStar, SpanOf(*token)));

@@ -1,55 +1,106 @@
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "grammar/tokens.h"
 #include "grammar/tree_builder.h"
 
 namespace seam::grammar {
 
 Statement TreeBuilder::BuildStatement(P::RootContext& root) {
-  using Kind = Statement::Kind;
   Statement statement;
   statement.explained = root.EXPLAIN() != nullptr;
-  P::StatementContext* context = root.statement();
-  if (auto* target = context->getRuleContext<P::NameContext>(0)) statement.target = BuildName(*target);
-  if (auto* query = context->getRuleContext<P::QueryContext>(0)) statement.query = BuildQuery(*query);
-  if (auto* spec = context->getRuleContext<P::PartitionSpecContext>(0)) {
-    statement.partitions.push_back(BuildPartitionFilter(*spec));
-  }
+  P::StatementContext& context = *root.statement();
+  if (auto* target = context.getRuleContext<P::NameContext>(0)) statement.target = BuildName(*target);
+  if (auto* query = context.getRuleContext<P::QueryContext>(0)) statement.query = BuildQuery(*query);
+  BuildPartitionSpecs(context, statement);
   statement.inserts = std::move(inserts_);
+  for (auto* word : context.getTokens(P::WORD)) statement.modifiers.insert(UnquoteName(TextOf(word->getSymbol())));
 
-  if (dynamic_cast<P::DescribeTableContext*>(context) != nullptr) {
-    statement.kind = Kind::kDescribe;
-  } else if (auto* define = dynamic_cast<P::DefineContext*>(context)) {
-    const bool table = define->CREATE() != nullptr && define->TABLE() != nullptr;
-    statement.kind = table ? Kind::kCreateTableAs : Kind::kStoreQuery;
-  } else if (auto* alter = dynamic_cast<P::AlterContext*>(context)) {
-    statement.target_is_view = alter->VIEW() != nullptr;
-    statement.dry_run = alter->DRY() != nullptr;
-    BuildAlteration(*alter->alteration(), statement);
-  } else if (auto* partitions = dynamic_cast<P::ShowPartitionsContext*>(context)) {
-    statement.kind = partitions->PHYSICAL() != nullptr ? Kind::kShowPhysicalPartitions : Kind::kShowPartitions;
-  } else if (auto* columns = dynamic_cast<P::ShowColumnsContext*>(context)) {
-    statement.kind = Kind::kShowColumns;
-    if (columns->identifier() != nullptr) {
-      statement.target.parts = {NameOf(*columns->identifier()), statement.target.parts.back()};
-    }
-  } else if (auto* catalog = dynamic_cast<P::ShowCatalogContext*>(context)) {
-    statement.kind = catalog->JOBS() != nullptr ? Kind::kShowJobs : Kind::kShowPolicies;
+  switch (context.start->getType()) {
+    case P::DESCRIBE:
+      if (!statement.query) statement.kind = Statement::Kind::kDescribe;
+      statement.explained |= statement.query != nullptr;
+      break;
+    case P::SHOW:
+      BuildShow(context, statement);
+      break;
+    default:
+      BuildChange(context, statement);
   }
   return statement;
 }
 
+void TreeBuilder::BuildShow(P::StatementContext& context, Statement& statement) const {
+  using Kind = Statement::Kind;
+  if (auto* partitions = dynamic_cast<P::ShowPartitionsContext*>(&context)) {
+    statement.kind = partitions->PHYSICAL() != nullptr ? Kind::kShowPhysicalPartitions : Kind::kShowPartitions;
+  } else if (auto* columns = dynamic_cast<P::ShowColumnsContext*>(&context)) {
+    statement.kind = Kind::kShowColumns;
+    if (columns->identifier() != nullptr) {
+      statement.target.parts = {NameOf(*columns->identifier()), statement.target.parts.back()};
+    }
+  } else if (auto* catalog = dynamic_cast<P::ShowCatalogContext*>(&context)) {
+    statement.kind = catalog->JOBS() != nullptr ? Kind::kShowJobs : Kind::kShowPolicies;
+  } else {
+    statement.kind = dynamic_cast<P::ShowCreateContext*>(&context) != nullptr ? Kind::kShowCreate : Kind::kShowTables;
+  }
+}
+
+void TreeBuilder::BuildChange(P::StatementContext& context, Statement& statement) {
+  using Kind = Statement::Kind;
+  if (auto* define = dynamic_cast<P::DefineContext*>(&context)) {
+    statement.kind = define->TABLE() != nullptr ? Kind::kCreateTable : Kind::kStoreView;
+    if (define->CACHE() != nullptr) statement.kind = Kind::kCache;
+    if (define->REPLACE() != nullptr) statement.modifiers.insert("replace");
+    for (auto* modifier : define->objectModifier()) {
+      const std::string word = NameOf(*modifier);
+      statement.modifiers.insert(word == "temp" ? "temporary" : word);
+    }
+    if (define->LIKE() != nullptr) statement.other = BuildName(*define->name(1));
+  } else if (auto* alter = dynamic_cast<P::AlterContext*>(&context)) {
+    statement.target_is_view = alter->VIEW() != nullptr;
+    statement.dry_run = alter->DRY() != nullptr;
+    BuildAlteration(*alter->alteration(), statement);
+  } else if (auto* modify = dynamic_cast<P::ModifyContext*>(&context)) {
+    statement.query = std::make_unique<Query>();
+    statement.query->terms.push_back(TermOver(modify->source() != nullptr ? BuildSource(*modify->source()) : Source()));
+    Collect(*modify->modification(), statement.query->others);
+  } else if (auto* load = dynamic_cast<P::LoadContext*>(&context)) {
+    statement.kind = Kind::kLoad;
+    Insert& insert = statement.inserts.emplace_back(statement.target, load->OVERWRITE() != nullptr);
+    if (!statement.partitions.empty()) insert.partition = statement.partitions.front();
+  } else if (auto* drop = dynamic_cast<P::DropTableContext*>(&context)) {
+    statement.kind = Kind::kDropTable;
+    statement.purge = drop->PURGE() != nullptr;
+  } else {
+    const size_t verb = context.start->getType();
+    if (verb == P::ALTER) statement.kind = Kind::kStoreView;
+    if (verb == P::DROP) statement.kind = Kind::kDropDatabase;
+    if (verb == P::TRUNCATE) statement.kind = Kind::kTruncate;
+    if (verb == P::ANALYZE) statement.kind = Kind::kAnalyze;
+  }
+}
+
+void TreeBuilder::BuildPartitionSpecs(antlr4::ParserRuleContext& context, Statement& statement) {
+  for (auto* spec : context.getRuleContexts<P::PartitionSpecContext>()) {
+    if (statement.partitions.empty()) statement.partition_span = SpanOver(*spec);
+    statement.partitions.push_back(BuildPartitionFilter(*spec));
+  }
+}
+
 void TreeBuilder::BuildAlteration(P::AlterationContext& context, Statement& statement) {
   using Kind = Statement::Kind;
+  BuildPartitionSpecs(context, statement);
   if (auto* drop = dynamic_cast<P::DropPartitionsContext*>(&context)) {
     statement.kind = Kind::kDropPartitions;
     statement.if_exists = drop->IF() != nullptr;
     statement.with_data = drop->DATA() != nullptr;
     statement.purge = drop->PURGE() != nullptr;
-    for (auto* spec : drop->partitionSpec()) statement.partitions.push_back(BuildPartitionFilter(*spec));
   } else if (auto* add = dynamic_cast<P::AddPartitionsContext*>(&context)) {
     statement.kind = Kind::kAddPartitions;
-    for (auto* spec : add->partitionSpec()) statement.partitions.push_back(BuildPartitionFilter(*spec));
+    statement.if_exists = add->IF() != nullptr;
   } else if (auto* set = dynamic_cast<P::SetPolicyContext*>(&context)) {
     statement.kind = Kind::kSetPolicy;
     for (const auto* setting : set->setting()) {
@@ -66,8 +117,20 @@ void TreeBuilder::BuildAlteration(P::AlterationContext& context, Statement& stat
     if (verb == P::RESTORE) statement.kind = Kind::kRestore;
     statement.before = move->BEFORE() != nullptr;
     statement.month = ValueOf(move->stop);
+  } else if (auto* purge = dynamic_cast<P::PurgeCopiesContext*>(&context)) {
+    statement.kind = Kind::kPurge;
+    statement.before = purge->BEFORE() != nullptr;
+    if (statement.before || purge->FOR() != nullptr) statement.month = ValueOf(purge->stop);
+    if (statement.month.empty() && purge->STRING() != nullptr) statement.month = "''";
+  } else if (auto* rename = dynamic_cast<P::RenameTableContext*>(&context)) {
+    statement.kind = Kind::kRenameTable;
+    statement.other = BuildName(*rename->name());
   } else {
-    statement.kind = context.start->getType() == P::APPLY ? Kind::kApplyPolicy : Kind::kVerify;
+    const size_t verb = context.start->getType();
+    statement.kind = verb == P::ADD ? Kind::kAddColumns : Kind::kChangeColumns;
+    if (verb == P::APPLY) statement.kind = Kind::kApplyPolicy;
+    if (verb == P::VERIFY) statement.kind = Kind::kVerify;
+    if (verb == P::PARTITION) statement.kind = Kind::kAlterPartition;
   }
 }
 
@@ -77,7 +140,8 @@ PartitionFilter TreeBuilder::BuildPartitionFilter(P::PartitionSpecContext& conte
     PartitionCondition& condition = filter.emplace_back();
     condition.column = NameOf(*entry->identifier());
     if (entry->expr() == nullptr) continue;
-    condition.comparator = TextOf(entry->COMPARISON()->getSymbol());
+    condition.comparator = ComparatorOf(entry->COMPARISON()->getSymbol());
+    if (condition.comparator == "<=>") condition.comparator = "=";
     const Expr value = BuildExpr(*entry->expr());
     const std::string_view spelling = SpanOver(*entry->expr()).In(sql_);
     if (value.kind == Expr::Kind::kString || value.kind == Expr::Kind::kNumber) {
@@ -99,9 +163,14 @@ void TreeBuilder::BuildInsert(P::InsertContext& context) {
   Insert& insert = inserts_.emplace_back();
   insert.table = BuildName(*context.name());
   insert.overwrite = context.OVERWRITE() != nullptr;
-  insert.names_columns = context.names() != nullptr || context.BY() != nullptr;
-  insert.end = SpanOver(context).end;
-  if (auto* spec = context.partitionSpec(0)) insert.partition = BuildPartitionFilter(*spec);
+  insert.if_not_exists = context.IF() != nullptr;
+  insert.by_name = context.BY() != nullptr;
+  insert.columns = BuildNames(context.names());
+  insert.span = SpanOver(context);
+  if (auto* spec = context.partitionSpec(0)) {
+    insert.partition = BuildPartitionFilter(*spec);
+    insert.partition_clause = absl::StrCat("PARTITION ", SpanOver(*spec).In(sql_));
+  }
 }
 
 Name TreeBuilder::BuildName(P::NameContext& context) const {

@@ -112,7 +112,8 @@ absl::Status Unexpected(std::string_view sql, const antlr4::Token& token) {
 
 absl::StatusOr<Statement> Parse(std::string_view sql, const LexicalRules& rules) {
   using antlr4::atn::PredictionMode;
-  ABSL_ASSIGN_OR_RETURN(TokenList tokens, grammar::Lex(sql, rules));
+  TokenList tokens;
+  ABSL_RETURN_IF_ERROR(grammar::Lex(sql, rules, tokens));
   ABSL_RETURN_IF_ERROR(grammar::PrepareForParser(sql, rules, tokens));
   for (size_t i = 0; i < tokens.size(); ++i) tokens[i]->setTokenIndex(i);
 

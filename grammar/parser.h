@@ -40,6 +40,9 @@ struct Token {
 absl::StatusOr<std::vector<Token>> Tokenize(std::string_view sql, const LexicalRules& rules);
 absl::StatusOr<Statement> Parse(std::string_view sql, const LexicalRules& rules);
 
+// The tokens up to the first failure, and that failure.
+std::pair<std::vector<Token>, absl::Status> TokenizeStart(std::string_view sql, const LexicalRules& rules);
+
 // Fills the shared prediction cache, so that the first real statement is not the slow one.
 void WarmUpParser();
 

@@ -150,7 +150,7 @@ absl::Status MarkQueries(std::string_view sql, TokenList& tokens) {
 
 }  // namespace
 
-absl::StatusOr<TokenList> Lex(std::string_view sql, const LexicalRules& rules) {
+absl::Status Lex(std::string_view sql, const LexicalRules& rules, TokenList& tokens) {
   if (sql.size() > kMaxStatementBytes) {
     return absl::ResourceExhaustedError(absl::StrCat("the statement is longer than ", kMaxStatementBytes, " bytes"));
   }
@@ -160,7 +160,6 @@ absl::StatusOr<TokenList> Lex(std::string_view sql, const LexicalRules& rules) {
   lexer.nested_comments = rules.nested_comments;
   lexer.spark_strings = rules.spark_strings;
 
-  TokenList tokens;
   while (tokens.size() <= kMaxStatementTokens) {
     const std::unique_ptr<antlr4::Token> lexed = lexer.nextToken();
     if (lexed->getType() == L::UNCLOSED_QUOTE) {
@@ -171,7 +170,7 @@ absl::StatusOr<TokenList> Lex(std::string_view sql, const LexicalRules& rules) {
     auto& token = *tokens.emplace_back(std::make_unique<antlr4::CommonToken>(lexed->getType()));
     token.setStartIndex(lexed->getStartIndex());
     token.setStopIndex(lexed->getStopIndex());
-    if (token.getType() == antlr4::Token::EOF) return tokens;
+    if (token.getType() == antlr4::Token::EOF) return absl::OkStatus();
   }
   return absl::ResourceExhaustedError(absl::StrCat("the statement has more than ", kMaxStatementTokens, " tokens"));
 }
@@ -220,10 +219,11 @@ std::string DescribePosition(std::string_view sql, size_t offset) {
 
 namespace seam {
 
-absl::StatusOr<std::vector<Token>> Tokenize(std::string_view sql, const LexicalRules& rules) {
+std::pair<std::vector<Token>, absl::Status> TokenizeStart(std::string_view sql, const LexicalRules& rules) {
   using L = grammar::SqlLexer;
-  ABSL_ASSIGN_OR_RETURN(grammar::TokenList lexed, grammar::Lex(sql, rules));
-  lexed.pop_back();
+  grammar::TokenList lexed;
+  absl::Status status = grammar::Lex(sql, rules, lexed);
+  if (status.ok()) lexed.pop_back();
   std::vector<Token> tokens;
   tokens.reserve(lexed.size());
   for (const auto& source : lexed) {
@@ -240,7 +240,13 @@ absl::StatusOr<std::vector<Token>> Tokenize(std::string_view sql, const LexicalR
       tokens.push_back({type == L::NUMBER ? Token::Kind::kNumber : Token::Kind::kSymbol, span, std::string(text)});
     }
   }
-  return tokens;
+  return {std::move(tokens), std::move(status)};
+}
+
+absl::StatusOr<std::vector<Token>> Tokenize(std::string_view sql, const LexicalRules& rules) {
+  auto [tokens, status] = TokenizeStart(sql, rules);
+  if (!status.ok()) return status;
+  return std::move(tokens);
 }
 
 }  // namespace seam

@@ -16,7 +16,8 @@ namespace seam::grammar {
 // Ends with the EOF token. Tokens carry a type and byte offsets, but no text.
 using TokenList = std::vector<std::unique_ptr<antlr4::CommonToken>>;
 
-absl::StatusOr<TokenList> Lex(std::string_view sql, const LexicalRules& rules);
+// After a failure, `tokens` holds those before it.
+absl::Status Lex(std::string_view sql, const LexicalRules& rules, TokenList& tokens);
 
 // Settles what would otherwise take unbounded lookahead: which parentheses open a query, and which keywords are names
 // here. Drops the parameters of ARRAY<...> and its kin. Fails where nesting exceeds kMaxNesting.

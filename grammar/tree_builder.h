@@ -22,6 +22,9 @@ class TreeBuilder {
   using Node = antlr4::tree::ParseTree;
 
   // build_statement.cc
+  void BuildShow(P::StatementContext& context, Statement& statement) const;
+  void BuildChange(P::StatementContext& context, Statement& statement);
+  void BuildPartitionSpecs(antlr4::ParserRuleContext& context, Statement& statement);
   void BuildAlteration(P::AlterationContext& context, Statement& statement);
   PartitionFilter BuildPartitionFilter(P::PartitionSpecContext& context);
   void BuildInsert(P::InsertContext& context);
@@ -44,6 +47,7 @@ class TreeBuilder {
   static Term TermOver(Source source);
 
   // build_expr.cc
+  std::string_view ComparatorOf(const antlr4::Token* token) const;
   Expr BuildExpr(P::ExprContext& context);
   Expr BuildPredicate(P::PredicateContext& context);
   Expr BuildTest(Expr subject, P::TestContext& context);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "lifecycle/commands/month_commands.h"
+#include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/months/quarantine.h"
 
 namespace seam {

@@ -90,6 +90,7 @@ class Analyzer {
     }
     for (size_t i = 0; i < query.ctes.size(); ++i) {
       const Cte& cte = query.ctes[i];
+      analysis_.cte_names.insert(cte.name);
       if (query.recursive && ctes_.size() == first + i) ctes_.push_back({&cte});
       // Only a recursive CTE sees itself; otherwise its name still means the table.
       if (!query.recursive) defining_.push_back(&cte);
@@ -133,7 +134,12 @@ class Analyzer {
   Scope VisitProjection(const Projection& projection, Scope input) {
     if (projection.where) ApplyWhere(*projection.where, input);
     bool has_window = false;
-    for (const SelectItem& item : projection.items) has_window |= VisitExpr(item.expr, input);
+    analysis_.selects_all_columns |= projection.items.empty();
+    for (const SelectItem& item : projection.items) {
+      has_window |= VisitExpr(item.expr, input);
+      analysis_.selects_all_columns |= item.expr.kind == Kind::kStar;
+      if (item.aliases.empty()) analysis_.unnamed_outputs.push_back(&item.expr);
+    }
     for (const Expr& expr : projection.others) has_window |= VisitExpr(expr, input);
     if (projection.having) VisitExpr(*projection.having, input);
     if (projection.mixes_rows || has_window) Close(input);
@@ -165,7 +171,11 @@ class Analyzer {
 
   // Returns whether the expression holds a window function.
   bool VisitExpr(const Expr& expr, Scope& scope) {
-    if (expr.kind == Kind::kColumn || expr.kind == Kind::kStar) analysis_.references.push_back(&expr);
+    if (expr.kind == Kind::kColumn || expr.kind == Kind::kStar) {
+      analysis_.references.push_back(&expr);
+    } else if (!expr.name.parts.empty() && expr.kind != Kind::kWindow) {
+      analysis_.calls.push_back(&expr);
+    }
     if (expr.query) {
       Scope subquery = VisitQuery(*expr.query);
       Close(subquery);

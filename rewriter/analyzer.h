@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct Analysis {
   std::vector<TableRead> reads;         // Tables and views, not CTEs.
   std::vector<const Name*> functions;   // Table functions.
   std::vector<const Expr*> references;  // Every column and star.
+  std::vector<const Expr*> calls;
+  std::vector<const Expr*> unnamed_outputs;  // The items of select lists that have no alias.
+  std::set<std::string> cte_names;
+  bool selects_all_columns = false;  // Somewhere, with a star or without a select list.
   // What each relation is called in its scope, with the reference if that is its table's own name.
   std::multimap<std::string, const TableRef*> relation_names;
   // The references that are an enrolled table's one time column, with the comparison that each is an operand of.

@@ -33,7 +33,7 @@ std::vector<std::string> PartitionValues(const Layout& layout, const std::vector
   return values;
 }
 
-std::string Select(const Layout& layout, const std::vector<std::string>& time_values, const TableName& table,
+std::string Select(const Layout& layout, const std::vector<std::string>& time_values, std::string_view table,
                    const std::vector<std::string>& conditions) {
   std::vector<std::string> columns;
   for (const Column& column : layout.data_columns) columns.push_back(QuoteName(column.name));
@@ -42,8 +42,8 @@ std::string Select(const Layout& layout, const std::vector<std::string>& time_va
     const std::string name = QuoteName(layout.partition_columns[i].name);
     columns.push_back(values[i] == name ? name : absl::StrCat(values[i], " AS ", name));
   }
-  return absl::StrCat("SELECT ", absl::StrJoin(columns, ", "), " FROM ", QuoteName(table),
-                      conditions.empty() ? "" : " WHERE ", absl::StrJoin(conditions, " AND "));
+  return absl::StrCat("SELECT ", absl::StrJoin(columns, ", "), " FROM ", table, conditions.empty() ? "" : " WHERE ",
+                      absl::StrJoin(conditions, " AND "));
 }
 
 // The coalesce takes care of NULL, and keeps a list of hundreds from being pushed down to the metastore's database.
@@ -56,6 +56,12 @@ std::string IsAmong(const TimeScheme& time, const std::set<std::string>& origina
 std::string IsOutside(const Layout& layout, const std::vector<std::string>& time_values,
                       const std::set<Partition>& partitions) {
   const std::vector<std::string> values = PartitionValues(layout, time_values);
+  if (values.size() == 1) {  // A time column alone, which is never NULL in an hour.
+    const auto add = [&](std::string* out, const Partition& each) {
+      *out += Literal(layout.partition_columns[0], each[0]);
+    };
+    return absl::Substitute("NOT coalesce($0 IN ($1), false)", values.front(), absl::StrJoin(partitions, ", ", add));
+  }
   std::vector<std::string> matches;
   for (const Partition& partition : partitions) {
     std::vector<std::string> equal;
@@ -126,8 +132,10 @@ std::vector<std::string> RestoredValues(const Layout& layout, const Dialect& dia
 
 class MonthBranch {
  public:
-  MonthBranch(const Layout& layout, const Dialect& dialect, std::vector<const MergedMonth*> months)
+  MonthBranch(const Layout& layout, const Dialect& dialect, std::vector<const MergedMonth*> months,
+              std::string_view catalog)
       : layout_(layout),
+        catalog_(catalog),
         months_(std::move(months)),
         values_(RestoredValues(layout, dialect, *months_.front())),
         conditions_({IsAnyGeneration(layout.time, months_)}) {
@@ -153,7 +161,19 @@ class MonthBranch {
     if (filter.kind != Filter::Kind::kTrue) conditions_.push_back(FilterSql(filter, sql, values_));
   }
 
-  std::string Sql() const { return Select(layout_, values_, months_.front()->table, conditions_); }
+  void KeepTo(const std::set<std::string>& originals) {
+    const Column stored{layout_.policy.original_column, layout_.original_type};
+    const bool is_stored = months_.front()->hours == HourSource::kOriginalColumn;
+    const auto add = [&](std::string* out, const std::string& original) {
+      *out += Literal(is_stored ? stored : layout_.time.columns().front(), original);
+    };
+    conditions_.push_back(absl::Substitute("$0 IN ($1)", is_stored ? QuoteName(stored.name) : values_.front(),
+                                           absl::StrJoin(originals, ", ", add)));
+  }
+
+  std::string Sql() const {
+    return Select(layout_, values_, catalog_ + QuoteName(months_.front()->table), conditions_);
+  }
 
   // For late_writes = 'replace': less the partitions that a writer has made again.
   std::string SqlLessReplaced() const {
@@ -172,29 +192,31 @@ class MonthBranch {
     }
     return absl::Substitute(
         "SELECT m.* FROM ($0) m LEFT JOIN (SELECT DISTINCT $1 FROM $2 WHERE $3) r ON $4 WHERE $5 IS NULL", Sql(),
-        NameList(layout_.partition_columns), QuoteName(layout_.name), AllOf(late), AllOf(same),
+        NameList(layout_.partition_columns), catalog_ + QuoteName(layout_.name), AllOf(late), AllOf(same),
         TimeColumnNames(time, "r.").front());
   }
 
  private:
   const Layout& layout_;
+  const std::string catalog_;
   const std::vector<const MergedMonth*> months_;
   std::vector<std::string> values_;
   std::vector<std::string> conditions_;
 };
 
 std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            absl::FunctionRef<void(MonthBranch&, HourSource)> adjust) {
+                            std::string_view catalog, absl::FunctionRef<void(MonthBranch&, HourSource)> adjust) {
   // Months share a branch if they share a table and a way to restore the hour. A lost month's hour is its own constant.
   std::map<std::tuple<TableName, HourSource, Month>, std::vector<const MergedMonth*>> groups;
   for (const MergedMonth* month : months) {
     const Month own = month->hours == HourSource::kLost ? month->generation.month : Month();
     groups[{month->table, month->hours, own}].push_back(month);
   }
-  std::string sql = Select(layout, TimeColumnNames(layout.time), layout.name, UnmergedConditions(layout));
+  std::string sql = Select(layout, TimeColumnNames(layout.time), absl::StrCat(catalog, QuoteName(layout.name)),
+                           UnmergedConditions(layout));
   for (auto& [key, group] : groups) {
     const HourSource source = group.front()->hours;
-    MonthBranch branch(layout, dialect, std::move(group));
+    MonthBranch branch(layout, dialect, std::move(group), catalog);
     adjust(branch, source);
     const bool replaces = layout.policy.late_writes == LateWrites::kReplace && source != HourSource::kLost;
     absl::StrAppend(&sql, " UNION ALL ", replaces ? branch.SqlLessReplaced() : branch.Sql());
@@ -205,19 +227,23 @@ std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const 
 }  // namespace
 
 std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Filter& filter, std::string_view sql) {
-  return UnionOfBranches(layout, dialect, months, [&](MonthBranch& branch, HourSource) { branch.Narrow(filter, sql); });
+                            const Filter& filter, std::string_view sql, std::string_view catalog) {
+  return UnionOfBranches(layout, dialect, months, catalog,
+                         [&](MonthBranch& branch, HourSource) { branch.Narrow(filter, sql); });
 }
 
 std::string AllViewSql(const Layout& layout, const Dialect& dialect) {
-  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout),
+  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout), "",
                          [](MonthBranch& branch, HourSource source) {
                            if (source == HourSource::kLost) branch.ShowAsStored();
                          });
 }
 
-std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month) {
-  return MonthBranch(layout, dialect, {&month}).Sql();
+std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month,
+                         const std::set<std::string>& only) {
+  MonthBranch branch(layout, dialect, {&month}, "");
+  if (!only.empty()) branch.KeepTo(only);
+  return branch.Sql();
 }
 
 std::string HourRowsSql(const Layout& layout, const std::set<std::string>& originals) {
@@ -226,7 +252,7 @@ std::string HourRowsSql(const Layout& layout, const std::set<std::string>& origi
   for (const std::string& original : originals) {
     if (const std::optional<Hour> hour = time.ParseOriginal(original)) hours.insert(*hour);
   }
-  return Select(layout, TimeColumnNames(time), layout.name,
+  return Select(layout, TimeColumnNames(time), QuoteName(layout.name),
                 {Covering(time, *hours.begin(), *hours.rbegin()), IsAmong(time, originals)});
 }
 

@@ -19,15 +19,17 @@
 namespace seam {
 
 // The rows of the logical table that are unmerged or in `months`, less some that fail `filter`. `sql` is the text that
-// the filter came from. A month whose hours are lost shows as its first hour.
+// the filter came from. A month whose hours are lost shows as its first hour. `catalog` is put before each table's
+// name.
 std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Filter& filter, std::string_view sql);
+                            const Filter& filter, std::string_view sql, std::string_view catalog);
 
 // The whole logical table, for readers that bypass seam. A month whose hours are lost shows as it is stored.
 std::string AllViewSql(const Layout& layout, const Dialect& dialect);
 
-// The unmasked rows of one generation.
-std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month);
+// The unmasked rows of one generation: all, or those of the hours with these originals.
+std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month,
+                         const std::set<std::string>& only);
 
 // The rows of these hours, given by their originals, in the table's own partitions.
 std::string HourRowsSql(const Layout& layout, const std::set<std::string>& originals);

@@ -1,9 +1,24 @@
 #include "rewriter/context.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
 namespace seam {
+namespace {
+
+std::optional<Meaning> LookAmongTemporaries(const Name& name, const Context& context) {
+  const std::vector<std::string>& parts = name.parts;
+  const bool global = parts.size() == 2 && parts.front() == "global_temp";
+  const bool local = parts.size() == 1 && context.temporaries.contains(parts.front());
+  if (context.dialect.show_temporary_view.empty() || (!global && !local)) return std::nullopt;
+  const TableName view{global ? parts.front() : "", parts.back()};
+  const Answer* answer = context.Ask({Question::Kind::kTemporaryView, view});
+  if (answer != nullptr && answer->kind == Answer::Kind::kNothing) return std::nullopt;
+  return Meaning{view, true, nullptr, answer != nullptr && answer->kind == Answer::Kind::kView ? answer : nullptr};
+}
+
+}  // namespace
 
 std::optional<TableName> Context::Resolve(const Name& name) const {
   std::vector<std::string> parts = name.parts;
@@ -14,13 +29,49 @@ std::optional<TableName> Context::Resolve(const Name& name) const {
   return TableName{parts.size() == 2 ? parts.front() : database, parts.back()};
 }
 
-const Layout* Context::FindEnrolled(const Name& name) const {
+const Answer* Context::Ask(const Question& question) const {
+  if (facts == nullptr || snapshot.layouts().empty()) return nullptr;
+  const auto found = facts->answers.find(question);
+  if (found != facts->answers.end()) return &found->second;
+  facts->open.insert(question);
+  return nullptr;
+}
+
+Meaning Context::Look(const Name& name) const {
+  if (std::optional<Meaning> temporary = LookAmongTemporaries(name, *this)) return *std::move(temporary);
   const std::optional<TableName> table = Resolve(name);
-  return table ? snapshot.Find(*table) : nullptr;
+  if (!table || IsPath(name) || snapshot.IsSeamsOwn(*table)) return {table.value_or(TableName())};
+  const Answer* answer = Ask({Question::Kind::kRelation, *table});
+  if (answer == nullptr || answer->kind == Answer::Kind::kPlain) return {*table, false, snapshot.Find(*table)};
+  return {.name = *table, .view = answer->kind == Answer::Kind::kView ? answer : nullptr};
+}
+
+const Layout* Context::FindEnrolled(const Name& name) const {
+  return FindListed(name) == nullptr ? nullptr : Look(name).layout;
+}
+
+const Layout* Context::FindListed(const Name& name) const {
+  const std::optional<TableName> table = Resolve(name);
+  const Layout* layout = table ? snapshot.Find(*table) : nullptr;
+  if (layout == nullptr || LookAmongTemporaries(name, *this)) return nullptr;
+  // Hive's temporary tables lie in a database, and only their description tells them from the table.
+  const bool may_be_shadowed = dialect.show_temporary_view.empty() && temporaries.contains(layout->name.table);
+  return may_be_shadowed ? Look(name).layout : layout;
+}
+
+std::string Context::CatalogPrefix() const {
+  return in_default_catalog ? "" : absl::StrCat(dialect.default_catalog, ".");
+}
+
+bool IsPath(const Name& name) { return name.parts.size() == 2 && absl::StrContains(name.parts.back(), '/'); }
+
+absl::Status Refusal(const TableName& table, std::string_view problem, std::string_view way_round) {
+  return absl::UnimplementedError(
+      absl::StrCat(table.database.empty() ? table.table : table.ToString(), ": ", problem, ". ", way_round, "."));
 }
 
 absl::Status Refusal(const Layout& layout, std::string_view problem, std::string_view way_round) {
-  return absl::UnimplementedError(absl::StrCat(layout.name, ": ", problem, ". ", way_round, "."));
+  return Refusal(layout.name, problem, way_round);
 }
 
 }  // namespace seam

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -11,11 +12,32 @@
 #include "catalog/words.h"
 #include "grammar/ast.h"
 #include "rewriter/dialect.h"
+#include "rewriter/facts.h"
 
 namespace seam {
 
-// A session's temporary views and tables, each with the words of the statement that made it.
-using Temporaries = std::map<std::string, WordSet, std::less<>>;
+// A view, table or function that a session may have made for itself. The engine says whether it did.
+struct Temporary {
+  WordSet words;                     // Of its definition, and of the temporaries that it names.
+  std::set<std::string> earlier;     // The temporaries that its definition could see.
+  std::optional<Settings> settings;  // The session's at the time.
+};
+using Temporaries = std::map<std::string, Temporary, std::less<>>;
+
+// Set when seam runs a statement again, in the client's session, after preparing for it.
+struct Clearance {
+  bool verbatim = false;               // It is seam's own SQL, or needs no rewriting.
+  bool may_write = false;              // The partitions that it writes have been taken out of their months.
+  std::map<size_t, TableName> stages;  // These INSERTs, by their index, go to a scratch table instead.
+};
+
+// What a name in a FROM clause stands for. With neither a layout nor a view, it is none of seam's business.
+struct Meaning {
+  TableName name;  // With no database for one of the session's views.
+  bool temporary = false;
+  const Layout* layout = nullptr;
+  const Answer* view = nullptr;
+};
 
 struct Context {
   const Snapshot& snapshot;
@@ -24,14 +46,27 @@ struct Context {
   bool in_default_catalog = true;
   Temporaries temporaries;
   bool engine_decides_drops = false;  // drop_default = "engine"
+  Facts* facts = nullptr;             // Null where there is no engine to ask: then nothing is a view.
+  Clearance clearance;
 
   // The metastore's table of that name. Nothing for one in another catalog.
   std::optional<TableName> Resolve(const Name& name) const;
+  // Null until the question is answered.
+  const Answer* Ask(const Question& question) const;
+  Meaning Look(const Name& name) const;
   // Null unless the name is that of an enrolled table.
   const Layout* FindEnrolled(const Name& name) const;
+  // The same by the catalog alone, for statements that must work on a table that has changed behind seam's back.
+  const Layout* FindListed(const Name& name) const;
+  // What must stand before db.table for it to mean the metastore's.
+  std::string CatalogPrefix() const;
 };
 
+// format.`a/path`
+bool IsPath(const Name& name);
+
 // "sales.ev: <problem>. <way round>."
+absl::Status Refusal(const TableName& table, std::string_view problem, std::string_view way_round);
 absl::Status Refusal(const Layout& layout, std::string_view problem, std::string_view way_round);
 
 }  // namespace seam

@@ -38,6 +38,10 @@ struct Dialect {
   bool substr_takes_zero_for_one = true;
   bool substitutes_variables = false;
   InsertColumns insert_columns = InsertColumns::kAfterPartition;
+  // An overwrite with dynamic partitions may remove those that it does not write, depending on table and session.
+  bool overwrite_may_clear_table = false;
+  bool every_statement_has_result = false;
+  bool renames_within_database = false;  // RENAME TO t means the table's database, not the current one.
 
   // Sessions.
   bool always_runs_async = false;      // A reply to ExecuteStatement does not mean that the statement has ended.
@@ -54,7 +58,19 @@ struct Dialect {
       explain_locations;  // A plan that names the directory of every partition of table $0; $1 is one of their columns.
   bool lists_partitions_as_table = false;  // SHOW PARTITIONS has a column for each key, and the location.
 
+  // Looking at views and functions.
+  std::string_view show_temporary_view;  // $0 is " IN database" or empty, $1 the name as a string.
+  std::string_view describe_function;    // Set if functions can be written in SQL.
+  std::string_view describe_view_settings;
+  // A setting under which DESCRIBE EXTENDED answers in JSON, for an engine that otherwise cuts a view's text at tabs.
+  std::string_view json_setting;
+  // Prefixes of the settings that a view is evaluated with as they were when it was made. The first two are those that
+  // a bare SET leaves out.
+  std::vector<std::string_view> settings_kept_by_views;
+
   // Changing tables.
+  // Makes ADD PARTITION take the default partition by name: a setting that renames it to $0 meanwhile.
+  std::string_view rename_default_partition;
   std::vector<std::string_view> job_settings;
   std::string_view create_like;           // Table $0 like $1.
   std::string_view create_external_like;  // Table $0 like $1 at the location $2.

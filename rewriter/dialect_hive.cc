@@ -42,6 +42,8 @@ const Dialect& HiveDialect() {
       .current_database = "SELECT current_database()",
       .show_views = "SHOW VIEWS IN $0",
       .explain_locations = "EXPLAIN EXTENDED SELECT 1 FROM $0",
+      .json_setting = "hive.ddl.output.format",
+      .rename_default_partition = "SET hive.exec.default.partition.name=$0",
       // Counts must come from the files, not from statistics or from an earlier answer.
       .job_settings = {"SET hive.compute.query.using.stats=false", "SET hive.query.results.cache.enabled=false",
                        "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000",

@@ -8,33 +8,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "rewriter/views.h"
 
 namespace seam {
 namespace {
-
-using Tokens = std::span<const Token>;
-
-bool IsAny(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&token](std::string_view word) { return token.Is(word); });
-}
-
-// Removes these words from the front of `tokens`, if they stand there.
-bool Consume(Tokens& tokens, std::initializer_list<std::string_view> words) {
-  const auto matches = [](const Token& token, std::string_view word) { return token.Is(word); };
-  if (tokens.size() < words.size() || !std::ranges::equal(tokens.first(words.size()), words, matches)) return false;
-  tokens = tokens.subspan(words.size());
-  return true;
-}
-
-Name ConsumeName(Tokens& tokens) {
-  Name name;
-  while (!tokens.empty() && tokens.front().IsName()) {
-    name.parts.push_back(tokens.front().text);
-    tokens = tokens.subspan(1);
-    if (!Consume(tokens, {"."})) break;
-  }
-  return name;
-}
 
 // What follows ALTER TABLE name, or nothing.
 Tokens Alteration(Tokens tokens) {
@@ -59,6 +36,7 @@ std::string_view SeamUsage(Tokens tokens) {
       Consume(rest, {"archive", "partitions"})) {
     return "ALTER TABLE t {MERGE | ARCHIVE | SPLIT | RESTORE} PARTITIONS {FOR | BEFORE} '201904' [DRY RUN]";
   }
+  if (Consume(rest, {"purge"})) return "ALTER TABLE t PURGE PARTITIONS [{FOR | BEFORE} '201904'] [DRY RUN]";
   if (!Consume(rest, {"drop"})) return "";
   Consume(rest, {"if", "exists"});
   if (!Consume(rest, {"partition"}) || Consume(rest, {"field"})) return "";
@@ -67,13 +45,14 @@ std::string_view SeamUsage(Tokens tokens) {
 
 // Whether it neither reads rows nor changes what seam has recorded.
 bool IsHarmless(Tokens tokens) {
+  if (Tokens rest = tokens; Consume(rest, {"show", "partitions"})) return false;
   if (IsAny(tokens.front(),
             {"show", "describe", "desc", "refresh", "invalidate", "grant", "revoke", "deny", "analyze", "compute",
              "msck", "repair", "uncache", "comment", "set", "reset", "use", "lock", "unlock"})) {
     return true;
   }
   Tokens rest = Alteration(tokens);
-  if (Consume(rest, {"recover", "partitions"})) return true;
+  if (Consume(rest, {"recover", "partitions"}) || Consume(rest, {"set", "owner"})) return true;
   const auto is_vital = [](const Token& token) {
     const std::string key = absl::AsciiStrToLower(token.text);
     return key == "seam" || key.starts_with("seam.") || key == "transactional" || key.starts_with("discover") ||
@@ -84,10 +63,9 @@ bool IsHarmless(Tokens tokens) {
 }
 
 const Layout* EnrolledOrOwner(const Name& name, const Context& context) {
+  const Layout* layout = context.FindListed(name);
   const std::optional<TableName> table = context.Resolve(name);
-  if (!table) return nullptr;
-  const Layout* layout = context.snapshot.Find(*table);
-  return layout != nullptr ? layout : context.snapshot.FindOwner(*table);
+  return layout != nullptr || !table ? layout : context.snapshot.FindOwner(*table);
 }
 
 absl::Status CheckPath(std::string_view path, const Context& context) {
@@ -110,31 +88,8 @@ absl::Status CheckPath(std::string_view path, const Context& context) {
   return absl::OkStatus();
 }
 
-absl::Status CheckTemporary(const std::string& name, const Context& context) {
-  const auto temporary = context.temporaries.find(name);
-  if (temporary == context.temporaries.end()) return absl::OkStatus();
-  const WordSet& words = temporary->second;
-  for (const auto& [table, layout] : context.snapshot.layouts()) {
-    const auto mentioned = [&words](const TableName& each) { return words.MayMention(each.table); };
-    if (layout->NeedsRewrite() && (mentioned(table) || std::ranges::any_of(layout->views, mentioned))) {
-      return Refusal(*layout, absl::StrCat("this session's temporary view ", name, " may read or shadow it"),
-                     "Drop the view, and use a WITH clause instead");
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckIndirectRead(const Name& name, const Context& context) {
-  if (name.parts.size() == 1) ABSL_RETURN_IF_ERROR(CheckTemporary(name.parts.front(), context));
-  if (name.parts.size() == 2 && absl::StrContains(name.parts.back(), '/')) return CheckPath(name.parts.back(), context);
-  const std::optional<TableName> table = context.Resolve(name);
-  const Layout* behind = table ? context.snapshot.FindBehindView(*table) : nullptr;
-  if (behind != nullptr && behind->NeedsRewrite()) {
-    return Refusal(*behind,
-                   absl::StrCat("the view ", *table, " reads it as stored, and would be wrong for merged months"),
-                   absl::StrCat("Query the table itself, or define the view over ", behind->AllView(),
-                                " and run SET PARTITION POLICY again"));
-  }
+  if (IsPath(name)) return CheckPath(name.parts.back(), context);
   for (Name prefix = name; context.dialect.reads_collections_as_tables && prefix.parts.size() > 1;) {
     prefix.parts.pop_back();
     const Layout* layout = context.FindEnrolled(prefix);
@@ -147,49 +102,20 @@ absl::Status CheckIndirectRead(const Name& name, const Context& context) {
   return absl::OkStatus();
 }
 
-absl::Status CheckDropDatabase(Tokens tokens, const Context& context) {
-  if (!Consume(tokens, {"drop"}) || tokens.empty() || !IsAny(tokens.front(), {"database", "schema", "namespace"})) {
-    return absl::OkStatus();
-  }
-  tokens = tokens.subspan(1);
-  Consume(tokens, {"if", "exists"});
-  const Name database = ConsumeName(tokens);
-  const auto is_inside = [&database](const TableName& table) {
-    return !database.parts.empty() && table.database == database.parts.back();
-  };
-  for (const auto& [name, layout] : context.snapshot.layouts()) {
-    if (is_inside(name) || std::ranges::any_of(layout->tier_tables, is_inside)) {
-      return Refusal(*layout, "DROP DATABASE would take an enrolled table or its months with it",
-                     "Run UNSET PARTITION POLICY on the table first");
-    }
-  }
-  return absl::OkStatus();
-}
-
-// The text of EXECUTE IMMEDIATE is a statement of its own, and a variable may hold any.
-absl::Status CheckExecuteImmediate(Tokens tokens, const Context& context) {
-  for (; !tokens.empty() && !context.snapshot.layouts().empty(); tokens = tokens.subspan(1)) {
-    if (Tokens text = tokens; Consume(text, {"execute", "immediate"})) {
-      const bool literal = !text.empty() && text.front().kind == Token::Kind::kString &&
-                           (text.size() == 1 || IsAny(text[1], {"using", "into", ";"}));
-      const auto is_suspect = [&context](std::string_view word) {
-        return context.snapshot.IsKeyWord(word) || context.temporaries.contains(word) || word == "identifier" ||
-               word == "immediate";
-      };
-      if (literal && !AnyWord(text.front().text, is_suspect)) continue;
-      return absl::UnimplementedError(
-          "seam cannot tell that this EXECUTE IMMEDIATE leaves enrolled tables alone. Send the statement itself.");
-    }
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status CheckNotIdentifierClause(const Name& table, const Context& context) {
   if (table.parts.back() != "identifier" || context.snapshot.layouts().empty()) return absl::OkStatus();
   return absl::UnimplementedError(
       "seam cannot tell which table this IDENTIFIER clause names. Give it a string literal, or write the name itself.");
+}
+
+absl::Status CheckNotATier(const Name& name, const Context& context) {
+  const std::optional<TableName> table = context.Resolve(name);
+  const Layout* owner = table ? context.snapshot.FindOwner(*table) : nullptr;
+  if (owner == nullptr) return absl::OkStatus();
+  return Refusal(*owner, absl::StrCat(*table, " holds its merged months, and only seam changes it"),
+                 absl::StrCat("Name ", owner->name, " instead"));
 }
 
 absl::Status CheckIndirectReads(const Analysis& analysis, const Context& context) {
@@ -205,24 +131,39 @@ absl::Status CheckIndirectReads(const Analysis& analysis, const Context& context
   return absl::OkStatus();
 }
 
-absl::Status CheckUnparsed(const std::vector<Token>& tokens, const absl::Status& syntax_error, const Context& context) {
+bool LooksLikeQuery(Tokens tokens) {
+  return IsAny(tokens.front(), {"from", "table", "with", "(", "begin"}) ||
+         std::ranges::any_of(tokens, [](const Token& token) { return token.Is("select"); });
+}
+
+absl::Status CheckSeamSyntax(Tokens tokens, const absl::Status& syntax_error) {
+  const std::string_view usage = SeamUsage(tokens);
+  if (usage.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(syntax_error.message(), ". The form is: ", usage));
+}
+
+absl::Status CheckUnparsed(Tokens tokens, const absl::Status& syntax_error, const Context& context) {
   if (tokens.empty()) return absl::OkStatus();
-  if (const std::string_view usage = SeamUsage(tokens); !usage.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat(syntax_error.message(), ". The form is: ", usage));
-  }
-  ABSL_RETURN_IF_ERROR(CheckDropDatabase(tokens, context));
-  ABSL_RETURN_IF_ERROR(CheckExecuteImmediate(tokens, context));
-  const bool is_query = IsAny(tokens.front(), {"from", "table", "with", "(", "begin"}) ||
-                        std::ranges::any_of(tokens, [](const Token& token) { return token.Is("select"); });
+  ABSL_RETURN_IF_ERROR(CheckSeamSyntax(tokens, syntax_error));
+  const bool is_query = LooksLikeQuery(tokens);
   if (!is_query && IsHarmless(tokens)) return absl::OkStatus();
+  const auto unparsable = [&syntax_error](const Layout& layout) {
+    return Refusal(layout,
+                   absl::StrCat("seam cannot parse this statement, so it cannot rewrite it: ", syntax_error.message()),
+                   "If the SQL is valid, put that expression in parentheses, or that name in backticks");
+  };
+  if (is_query || IsAny(tokens.front(), {"merge", "update", "delete", "insert"})) {
+    ABSL_ASSIGN_OR_RETURN(const Layout* const reached, FindReached(tokens, context));
+    if (reached != nullptr) return unparsable(*reached);
+  }
 
   // In a query any name may be a table's. Elsewhere only one after these words is, and not a column of that name.
   const Token* previous = &tokens.front();
-  for (Tokens rest = Tokens(tokens).subspan(1); !rest.empty();) {
+  for (Tokens rest = tokens.subspan(1); !rest.empty();) {
     const bool may_be_table =
         is_query || IsAny(*previous, {"table", "view", "into", "overwrite", "from", "join", "using", "like", "update",
-                                      "to", "exists", "truncate", "on", "stats", "file"});
-    const bool only_drops = tokens.front().Is("drop");
+                                      "to", "exists", "truncate", "on", "stats", "file", "partitions"});
+    const bool only_drops = tokens.front().Is("drop") && !tokens[1].Is("table");
     const Name name = ConsumeName(rest);
     if (name.parts.empty()) rest = rest.subspan(1);
     previous = rest.data() - 1;
@@ -230,15 +171,16 @@ absl::Status CheckUnparsed(const std::vector<Token>& tokens, const absl::Status&
     ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(name, context));
     if (!only_drops) ABSL_RETURN_IF_ERROR(CheckIndirectRead(name, context));
     const Layout* layout = EnrolledOrOwner(name, context);
-    if (layout == nullptr || (only_drops && context.temporaries.contains(name.parts.front()))) continue;
-    if (is_query) {
-      return Refusal(
-          *layout, absl::StrCat("seam cannot parse this statement, so it cannot rewrite it: ", syntax_error.message()),
-          "If the SQL is valid, put that expression in parentheses, or that name in backticks");
+    if (layout == nullptr || only_drops) continue;
+    if (is_query) return unparsable(*layout);
+    if (tokens.front().Is("show")) {
+      if (!layout->NeedsRewrite()) continue;
+      return Refusal(*layout, "SHOW PARTITIONS takes only a PARTITION clause on a table with merged months",
+                     "Leave the rest out, or select the DISTINCT partition values");
     }
     const auto upper = [](std::string* out, const Token& token) { *out += absl::AsciiStrToUpper(token.text); };
     return Refusal(*layout,
-                   absl::StrCat("this ", absl::StrJoin(Tokens(tokens).first(2), " ", upper),
+                   absl::StrCat("this ", absl::StrJoin(tokens.first(2), " ", upper),
                                 " statement is not supported on an enrolled table or its tiers"),
                    absl::StrCat("Run ALTER TABLE ", layout->name, " UNSET PARTITION POLICY RESTORE first"));
   }

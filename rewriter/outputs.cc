@@ -42,7 +42,13 @@ void ExpandStar(const Expr* star, const Scope& input, Scope& output) {
 
 ScopeColumn OutputOf(const SelectItem& item, Scope& input, const Dialect& dialect) {
   ScopeColumn output;
-  if (item.expr.kind == Kind::kColumn) {
+  // A view's columns are cast to the types that they had when it was made, which seldom changes them.
+  const bool casts_column = item.expr.kind == Kind::kCast && item.expr.args.front().kind == Kind::kColumn;
+  const ScopeColumn* operand = casts_column ? input.Find(item.expr.args.front().name) : nullptr;
+  if (operand != nullptr && operand->type == item.expr.text && !item.aliases.empty()) {
+    output = *operand;
+    output.assumed = false;
+  } else if (item.expr.kind == Kind::kColumn) {
     if (const ScopeColumn* column = input.Find(item.expr.name)) output = *column;
     output.name = item.expr.name.parts.back();
     output.assumed = false;

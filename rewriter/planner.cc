@@ -1,197 +1,221 @@
 #include "rewriter/planner.h"
 
 #include <algorithm>
-#include <iterator>
-#include <span>
+#include <ranges>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "grammar/parser.h"
-#include "rewriter/analyzer.h"
+#include "absl/strings/str_join.h"
+#include "rewriter/commands.h"
 #include "rewriter/guards.h"
-#include "rewriter/periods.h"
-#include "rewriter/splice.h"
-#include "rewriter/writes.h"
+#include "rewriter/indirect_names.h"
+#include "rewriter/queries.h"
+#include "rewriter/screen.h"
+#include "rewriter/scripts.h"
 
 namespace seam {
 namespace {
 
-using Kind = Statement::Kind;
+constexpr std::string_view kSelect = "SELECT ";
 
-// IDENTIFIER('a' || 'b') becomes ab. Anything else in the clause is left for the guards.
-std::vector<Edit> ResolveIdentifierClauses(const std::vector<Token>& tokens, const Dialect& dialect) {
-  std::vector<Edit> edits;
-  for (size_t i = 0; i + 3 < tokens.size(); ++i) {
-    if (!tokens[i].Is("identifier") || !tokens[i + 1].Is("(")) continue;
-    std::string name;
-    size_t end = i + 2;
-    for (; end < tokens.size() && (tokens[end].kind == Token::Kind::kString || tokens[end].Is("||")); ++end) {
-      if (tokens[end].kind == Token::Kind::kString) name += tokens[end].text;
-    }
-    const absl::StatusOr<std::vector<Token>> parts = Tokenize(name, dialect.lexical);
-    if (end == tokens.size() || !tokens[end].Is(")") || !parts.ok() || parts->size() % 2 == 0) continue;
-    std::string quoted;
-    bool is_name = true;
-    for (size_t k = 0; k < parts->size(); ++k) {
-      const Token& part = (*parts)[k];
-      is_name &= k % 2 == 0 ? part.IsName() : part.Is(".");
-      quoted += part.kind == Token::Kind::kWord ? QuoteName(part.span.In(name)) : std::string(part.span.In(name));
-    }
-    if (is_name) edits.push_back({{tokens[i].span.begin, tokens[end].span.end}, quoted});
+// What a text is part of.
+struct Setting {
+  Evaluation evaluation;
+  bool in_script = false;
+  bool in_function = false;
+  bool in_immediate = false;
+};
+
+// The name in CREATE ... TEMPORARY {VIEW | TABLE | FUNCTION} name, or in CACHE TABLE name ... query.
+void NoteTemporary(Tokens tokens, Plan& plan) {
+  const Tokens head = tokens.first(FindOutside(tokens, {"view", "table", "function"}));
+  if (head.empty() || head.size() == tokens.size()) return;
+  Tokens rest = tokens.subspan(head.size() + 1);
+  Consume(rest, {"if", "not", "exists"});
+  const Name name = ConsumeName(rest);
+  const bool creates = head.front().Is("create") && FindOutside(head, {"temp", "temporary"}) < head.size();
+  if (name.parts.size() == 1 && (creates || (head.front().Is("cache") && !rest.empty()))) {
+    plan.creates_temporaries.push_back(name.parts.front());
   }
-  return edits;
 }
 
-// The name in CREATE ... TEMPORARY {VIEW | TABLE} name, or in DROP {VIEW | TABLE} name.
-void NoteTemporary(const std::vector<Token>& tokens, Plan& plan) {
-  const std::span<const Token> head = std::span(tokens).first(std::min<size_t>(tokens.size(), 6));
-  const auto object =
-      std::ranges::find_if(head, [](const Token& token) { return token.Is("view") || token.Is("table"); });
-  const auto is_noise = [](const Token& token) { return token.Is("if") || token.Is("not") || token.Is("exists"); };
-  if (object == head.end()) return;
-  const auto name = std::find_if_not(tokens.begin() + (object - head.begin()) + 1, tokens.end(), is_noise);
-  if (name == tokens.end()) return;
-  const bool temporary =
-      std::any_of(head.begin(), object, [](const Token& token) { return token.Is("temp") || token.Is("temporary"); });
-  if (head.front().Is("create") && temporary) plan.creates_temporary = name->text;
-  if (head.front().Is("drop") && (name + 1 == tokens.end() || !(name + 1)->Is("."))) plan.drops_temporary = name->text;
+// Most statements need no step that works on tokens, and are spared a second pass of the lexer.
+bool NeedsTokens(std::string_view sql) {
+  return AnyWord(sql, [](std::string_view word) {
+    static const auto* const kWords = new std::set<std::string_view>{
+        "begin", "cache", "declare", "function", "identifier", "immediate", "temp", "temporary", "var", "variable"};
+    return kWords->contains(word);
+  });
 }
 
-absl::Status CheckDefinition(const Statement& statement, const Analysis& analysis, const Context& context) {
-  ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(statement.target, context));
-  const std::optional<TableName> target = context.Resolve(statement.target);
-  const Layout* replaced = target ? context.snapshot.Find(*target) : nullptr;
-  if (target && replaced == nullptr) replaced = context.snapshot.FindOwner(*target);
-  if (replaced != nullptr) {
-    return Refusal(*replaced, absl::StrCat("this statement would replace or shadow ", *target),
-                   "Use another name, or run UNSET PARTITION POLICY first");
+absl::StatusOr<Plan> PlanText(Rewriting& rewriting, const Context& context, const Setting& setting);
+
+absl::StatusOr<Plan> PlanParsed(Rewriting& rewriting, const Context& context, const Setting& setting) {
+  absl::StatusOr<Statement> statement = Parse(rewriting.text(), context.dialect.lexical);
+  if (!statement.ok()) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(rewriting.text(), context.dialect.lexical));
+    ABSL_RETURN_IF_ERROR(CheckUnparsed(tokens, statement.status(), context));
+    return Plan();
   }
-  for (const TableRead& read : analysis.reads) {
-    const std::optional<TableName> name = context.Resolve(read.ref->name);
-    const Layout* layout = read.layout == nullptr && name ? context.snapshot.FindBehindView(*name) : read.layout;
-    if (layout == nullptr || statement.kind != Kind::kStoreQuery) continue;
-    return Refusal(*layout, "a view or cache over an enrolled table would go wrong at the next merge",
-                   absl::StrCat("Use a WITH clause, or define the view over ", layout->AllView(),
-                                ", which exists once a month is merged"));
+  if (!statement->query) return PlanWithoutQuery(rewriting.text(), *std::move(statement), context);
+  QueryUse use = QueryUse::kRun;
+  if (setting.in_function || statement->kind == Statement::Kind::kStoreView ||
+      statement->kind == Statement::Kind::kCache) {
+    use = setting.in_script ? QueryUse::kStoreInScript : QueryUse::kStore;
+  }
+  return PlanQuery(*std::move(statement), rewriting, context, use);
+}
+
+absl::StatusOr<Plan> PlanFragments(const std::vector<Fragment>& fragments, Rewriting& rewriting, const Context& context,
+                                   const Setting& setting) {
+  const std::string sql = rewriting.text();
+  Plan whole;
+  // From the last, so that each still stands where it was found.
+  for (const Fragment& fragment : fragments | std::views::reverse) {
+    const std::string_view prefix = fragment.is_expression ? kSelect : "";
+    Rewriting part(absl::StrCat(prefix, fragment.span.In(sql)));
+    ABSL_ASSIGN_OR_RETURN(Plan plan, PlanText(part, context, setting));
+    if (plan.command) {
+      return Refusal(plan.command->table,
+                     absl::StrCat("seam has to step in for '", fragment.span.In(sql).substr(0, 60),
+                                  "', and cannot inside a script"),
+                     "Send it as a statement of its own");
+    }
+    rewriting.Embed(part, static_cast<int64_t>(fragment.span.begin) - std::ssize(prefix));
+    std::ranges::move(plan.prelude, std::back_inserter(whole.prelude));
+    std::ranges::move(plan.tables, std::back_inserter(whole.tables));
+    std::ranges::move(plan.appends, std::back_inserter(whole.appends));
+    std::ranges::move(plan.creates_temporaries, std::back_inserter(whole.creates_temporaries));
+  }
+  return whole;
+}
+
+// What a name means must not change while the script runs.
+absl::Status CheckScriptKeepsNames(Tokens tokens, const std::vector<Fragment>& fragments, const Plan& plan,
+                                   const Context& context) {
+  for (const std::string& name : plan.creates_temporaries) {
+    const Meaning hidden = context.Look({.parts = {name}});
+    if (hidden.layout != nullptr || (hidden.view != nullptr && !plan.tables.empty())) {
+      return Refusal(hidden.name, "a script cannot give this name to a temporary view", "Choose another");
+    }
+  }
+  for (const Fragment& fragment : fragments) {
+    Tokens rest(std::ranges::find(tokens, fragment.span.begin, [](const Token& token) { return token.span.begin; }),
+                tokens.end());
+    const bool moves = Consume(rest, {"use"}) || Consume(rest, {"set", "catalog"});
+    if (moves && !context.snapshot.layouts().empty() && !LikelyTables(rest).empty()) {
+      return absl::UnimplementedError(
+          "seam cannot tell which tables a script reads after USE. Send USE before it, or qualify the names.");
+    }
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Plan> PlanText(std::string_view sql, const Context& context);
+absl::StatusOr<Plan> PlanImmediate(const Immediate& immediate, Rewriting& rewriting, const Context& context,
+                                   Setting setting) {
+  if (context.snapshot.layouts().empty() && !immediate.text) return Plan();
+  if (!immediate.text || std::exchange(setting.in_immediate, true)) {
+    return absl::UnimplementedError(
+        "seam cannot tell that this EXECUTE IMMEDIATE leaves enrolled tables alone. Send the statement itself.");
+  }
+  setting.evaluation.parameters = immediate.parameters;
+  const auto inner = std::make_shared<Rewriting>(*immediate.text);
+  ABSL_ASSIGN_OR_RETURN(Plan plan, PlanText(*inner, context, setting));
+  if (plan.command && !plan.command->statement.query && !immediate.stands_alone) {
+    return Refusal(plan.command->table, "seam has to step in for this statement, and cannot under INTO or USING",
+                   "Send the statement itself");
+  }
+  if (inner->passes() > 0) rewriting.Apply({{immediate.expression, QuoteString(inner->text())}});
+  plan.history = inner;
+  return plan;
+}
 
-absl::StatusOr<Plan> PlanQuery(std::string_view sql, const Statement& statement, const Context& context) {
-  const Analysis analysis =
-      Analyze(*statement.query, context.dialect, [&context](const Name& name) { return context.FindEnrolled(name); });
-  if (statement.kind != Kind::kQuery) ABSL_RETURN_IF_ERROR(CheckDefinition(statement, analysis, context));
-  ABSL_RETURN_IF_ERROR(CheckIndirectReads(analysis, context));
-  if (std::vector<Edit> periods = WidenShortLiterals(analysis, sql); !periods.empty()) {
-    const std::string widened = ApplyEdits(sql, std::move(periods));
-    ABSL_ASSIGN_OR_RETURN(Plan plan, PlanText(widened, context));
-    if (!plan.rewritten) plan.rewritten = widened;
+absl::StatusOr<Plan> PlanTokens(Tokens tokens, Rewriting& rewriting, const Context& context, Setting setting) {
+  if (IsScript(tokens)) {
+    setting.in_script = true;
+    setting.evaluation.ask_engine = false;
+    const std::vector<Fragment> fragments = FragmentsOfScript(tokens);
+    ABSL_ASSIGN_OR_RETURN(Plan plan, PlanFragments(fragments, rewriting, context, setting));
+    ABSL_RETURN_IF_ERROR(CheckScriptKeepsNames(tokens, fragments, plan, context));
     return plan;
   }
-
-  Plan plan;
-  ABSL_ASSIGN_OR_RETURN(std::vector<Edit> edits, SpliceLogicalTables(*statement.query, analysis, context, sql));
-  for (const TableRead& read : analysis.reads) plan.tables.push_back(read.layout);
-  for (const Insert& insert : statement.inserts) {
-    ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(insert.table, context));
-    ABSL_ASSIGN_OR_RETURN(std::optional<Edit> edit, AdaptInsert(insert, context));
-    if (edit) edits.push_back(*std::move(edit));
-    plan.tables.push_back(context.FindEnrolled(insert.table));
-    const std::optional<TableName> target = context.Resolve(insert.table);
-    if (target && !insert.overwrite && !statement.explained) plan.appends.emplace_back(*target, insert.partition);
+  if (const auto immediate = ReadImmediate(tokens, rewriting.text(), context, setting.evaluation)) {
+    return PlanImmediate(*immediate, rewriting, context, setting);
   }
-  std::erase(plan.tables, nullptr);
-  if (!edits.empty()) plan.rewritten = ApplyEdits(sql, std::move(edits));
+  if (const std::optional<Fragment> value = AssignedValue(tokens, /*in_script=*/false)) {
+    return PlanFragments({*value}, rewriting, context, setting);
+  }
+  if (const std::optional<Fragment> body = FunctionBody(tokens)) {
+    setting.in_function = true;
+    return PlanFragments({*body}, rewriting, context, setting);
+  }
+
+  // The names are written out for the parser, but the engine gets them so only if something else changes.
+  Rewriting named(rewriting.text());
+  named.Apply(ResolveIdentifierClauses(tokens, rewriting.text(), context, setting.evaluation));
+  const size_t passes = named.passes();
+  ABSL_ASSIGN_OR_RETURN(Plan plan, PlanParsed(named, context, setting));
+  if (named.passes() > passes) rewriting.Embed(named, 0);
   return plan;
 }
 
-// Whether the engine's own answer is the right one.
-bool IsForEngine(const Statement& statement, const Context& context) {
-  const Layout* layout = statement.target.parts.empty() ? nullptr : context.FindEnrolled(statement.target);
-  switch (statement.kind) {
-    case Kind::kDescribe:
-    case Kind::kShowColumns:
-      return layout == nullptr || !layout->has_original_column || statement.explained;
-    case Kind::kShowPartitions:
-      return layout == nullptr || !layout->NeedsRewrite() || statement.explained;
-    case Kind::kDropPartitions: {
-      const std::optional<TableName> table = context.Resolve(statement.target);
-      const bool ordinary = layout == nullptr && (!table || context.snapshot.FindOwner(*table) == nullptr);
-      const bool temporary =
-          statement.target.parts.size() == 1 && context.temporaries.contains(statement.target.parts[0]);
-      return !statement.with_data && !statement.dry_run &&
-             (statement.explained || statement.target_is_view || !table || temporary ||
-              (ordinary && context.engine_decides_drops));
-    }
-    default:
-      return false;
-  }
-}
-
-absl::StatusOr<Plan> PlanCommand(std::string_view sql, Statement statement, const Context& context) {
-  if (IsForEngine(statement, context)) return Plan();
-  if (statement.explained) {
-    return absl::InvalidArgumentError("EXPLAIN does not apply to seam's own statements. Use DRY RUN instead.");
-  }
-  TableName table;
-  if (!statement.target.parts.empty()) {
-    const std::optional<TableName> resolved = context.Resolve(statement.target);
-    if (!resolved || statement.target_is_view) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(statement.target.span.In(sql), ": ",
-                       resolved ? "ALTER VIEW does not take this clause, because a view has no files of its own"
-                                : "seam works only on tables in the engine's Hive metastore"));
-    }
-    table = *resolved;
-  }
-  return Plan{.command = Command{std::move(statement), std::move(table), std::string(sql)}};
-}
-
-absl::StatusOr<Plan> PlanText(std::string_view sql, const Context& context) {
-  absl::StatusOr<Statement> statement = Parse(sql, context.dialect.lexical);
-  if (!statement.ok()) {
-    ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(sql, context.dialect.lexical));
-    ABSL_RETURN_IF_ERROR(CheckUnparsed(tokens, statement.status(), context));
-    return Plan();
-  }
-  if (statement->query) return PlanQuery(sql, *statement, context);
-  if (statement->kind != Kind::kAddPartitions) return PlanCommand(sql, *std::move(statement), context);
-  ABSL_RETURN_IF_ERROR(CheckAddPartitions(*statement, context));
-  return Plan();
-}
-
-// The steps that work on tokens. Few statements need any, so they are kept off the common path.
-absl::StatusOr<Plan> PlanWithTokens(std::string_view sql, const Context& context) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(sql, context.dialect.lexical));
-  if (tokens.size() >= 2 && tokens[0].Is("explain") && tokens[1].Is("rewrite")) {
-    const std::string_view inner = absl::StripAsciiWhitespace(sql.substr(tokens[1].span.end));
-    if (tokens.size() == 2 || (tokens.size() > 3 && tokens[3].Is("rewrite") && tokens[2].Is("explain"))) {
-      return absl::InvalidArgumentError("The form is: EXPLAIN REWRITE <statement>");
-    }
-    ABSL_ASSIGN_OR_RETURN(const Plan plan, PlanStatement(inner, context));
-    if (plan.command) return Plan{.explanation = absl::StrCat("-- seam carries this out itself\n", inner)};
-    return Plan{.explanation = plan.rewritten.value_or(std::string(inner))};
-  }
-  ABSL_ASSIGN_OR_RETURN(Plan plan,
-                        PlanText(ApplyEdits(sql, ResolveIdentifierClauses(tokens, context.dialect)), context));
-  NoteTemporary(tokens, plan);
+absl::StatusOr<Plan> PlanText(Rewriting& rewriting, const Context& context, const Setting& setting) {
+  if (!NeedsTokens(rewriting.text())) return PlanParsed(rewriting, context, setting);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(rewriting.text(), context.dialect.lexical));
+  ABSL_ASSIGN_OR_RETURN(Plan plan, PlanTokens(tokens, rewriting, context, setting));
+  if (!IsScript(tokens)) NoteTemporary(tokens, plan);
   return plan;
+}
+
+// What follows EXPLAIN REWRITE, if the statement starts so.
+std::optional<std::string_view> ExplainedStatement(std::string_view sql, const Dialect& dialect) {
+  if (!AnyWord(sql, [](std::string_view word) { return word == "rewrite"; })) return std::nullopt;
+  const std::vector<Token> tokens = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+  if (Tokens rest = tokens; !Consume(rest, {"explain", "rewrite"})) return std::nullopt;
+  return absl::StripAsciiWhitespace(sql.substr(tokens[1].span.end));
+}
+
+absl::StatusOr<Plan> Explain(std::string_view sql, const Context& context) {
+  if (sql.empty() || ExplainedStatement(sql, context.dialect)) {
+    return absl::InvalidArgumentError("The form is: EXPLAIN REWRITE <statement>");
+  }
+  ABSL_ASSIGN_OR_RETURN(Plan plan, PlanStatement(sql, context));
+  if (plan.command) {
+    const std::string_view how =
+        plan.command->is_engines ? "prepares for this, then has the engine run it" : "carries this out itself";
+    return Plan{.explanation = absl::StrCat("-- seam ", how, "\n", sql)};
+  }
+  plan.prelude.push_back(plan.rewritten.value_or(std::string(sql)));
+  return Plan{.explanation = absl::StrJoin(plan.prelude, ";\n")};
 }
 
 }  // namespace
 
 absl::StatusOr<Plan> PlanStatement(std::string_view sql, const Context& context) {
-  const bool needs_tokens = AnyWord(sql, [](std::string_view word) {
-    return word == "rewrite" || word == "identifier" || word == "temp" || word == "temporary" || word == "drop";
-  });
-  absl::StatusOr<Plan> plan = needs_tokens ? PlanWithTokens(sql, context) : PlanText(sql, context);
-  if (!absl::IsResourceExhausted(plan.status())) return plan;
-  return absl::ResourceExhaustedError(absl::StrCat(
-      plan.status().message(), ", which is seam's limit for one that may name an enrolled table. Split it up."));
+  if (const std::optional<std::string_view> inner = ExplainedStatement(sql, context.dialect))
+    return Explain(*inner, context);
+  const auto rewriting = std::make_shared<Rewriting>(sql);
+  absl::StatusOr<Plan> plan = PlanText(*rewriting, context, {});
+  if (!plan.ok()) {
+    // What cannot even be cut into tokens is left to the engine, unless it names something of seam's.
+    const bool exhausted = absl::IsResourceExhausted(plan.status());
+    if (!ConcernsSeam(sql, context.snapshot, context.temporaries) &&
+        (exhausted || !Tokenize(sql, context.dialect.lexical).ok())) {
+      return Plan();
+    }
+    if (!exhausted) return plan;
+    return absl::ResourceExhaustedError(absl::StrCat(
+        plan.status().message(), ", which is seam's limit for one that may name an enrolled table. Split it up."));
+  }
+  if (plan->command) {
+    if (plan->command->statement.query) plan->command->sql = sql;
+  } else if (rewriting->passes() > 0) {
+    plan->rewritten = rewriting->text();
+    if (!plan->history) plan->history = rewriting;
+  }
+  return plan;
 }
 
 }  // namespace seam

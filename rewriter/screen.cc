@@ -22,7 +22,7 @@ bool MayHoldPath(std::string_view sql) {
 
 }  // namespace
 
-bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries) {
+bool ConcernsSeam(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries) {
   const bool any_enrolled = !snapshot.layouts().empty();
   if (any_enrolled && (absl::StrContains(sql, "${") || MayHoldPath(sql))) return true;
   bool command = false;  // A word has been seen that seam's statements start with.
@@ -33,10 +33,20 @@ bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Tempora
     creates |= word == "create";
     drops |= word == "drop";
     return (command && (word == "partition" || word == "partitions" || word == "rewrite")) ||
-           (creates && (word == "temp" || word == "temporary")) || temporaries.contains(word) ||
+           (creates && (word == "temp" || word == "temporary")) || word == "cache" || temporaries.contains(word) ||
            (any_enrolled && (snapshot.IsKeyWord(word) || word == "identifier" || word == "immediate" ||
                              (drops && (word == "database" || word == "schema" || word == "namespace"))));
   });
+}
+
+bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries) {
+  const bool has_call = absl::StrContains(sql, '(');
+  const auto may_lead_to_tables = [has_call](std::string_view word) {
+    return word == "from" || word == "table" || word == "tables" || word == "views" || word == "using" ||
+           (has_call &&
+            (word == "select" || word == "values" || word == "declare" || word == "set" || word == "begin"));
+  };
+  return (!snapshot.layouts().empty() && AnyWord(sql, may_lead_to_tables)) || ConcernsSeam(sql, snapshot, temporaries);
 }
 
 }  // namespace seam

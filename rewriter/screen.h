@@ -8,8 +8,11 @@
 
 namespace seam {
 
-// False only if the statement is neither seam's, nor a DROP PARTITION, nor able to reach an enrolled table, nor about a
-// temporary view. It does not depend on the dialect.
+// Whether the statement may be seam's or a DROP PARTITION, or may name an enrolled table, a known view over one or a
+// temporary view. Neither function depends on the dialect.
+bool ConcernsSeam(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries);
+
+// That, or it may list tables, or use a view or a function that seam has not heard of.
 bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries);
 
 }  // namespace seam

@@ -3,12 +3,34 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace seam {
 namespace {
 
-constexpr std::string_view kNameTheHour = "Name the hour in a PARTITION clause";
+// A partition with the spec's time values, as the metastore will spell them, if it gives them all.
+std::optional<Partition> TimeValues(const PartitionFilter& spec, const Layout& layout) {
+  Partition partition(layout.partition_columns.size());
+  for (const size_t position : layout.time.positions()) {
+    const Column& column = layout.partition_columns[position];
+    const PartitionCondition* condition = StaticValue(spec, column);
+    if (condition == nullptr || !condition->literal || condition->comparator != "=") return std::nullopt;
+    partition[position] = condition->value.value_or(std::string(kDefaultPartition));
+    if (!column.IsInteger() || partition[position] == kDefaultPartition) continue;
+    int64_t number = 0;
+    if (!absl::SimpleAtoi(partition[position], &number)) return std::nullopt;
+    partition[position] = absl::StrCat(number);
+  }
+  return partition;
+}
+
+bool CannotLeaveOriginalOut(const Insert& insert, const Layout& layout, const Dialect& dialect) {
+  return layout.has_original_column && insert.overwrite && !insert.span.empty() &&
+         dialect.insert_columns == InsertColumns::kAfterPartitionUnlessOverwrite;
+}
+
+}  // namespace
 
 const PartitionCondition* StaticValue(const PartitionFilter& spec, const Column& column) {
   const auto found = std::ranges::find_if(spec, [&column](const PartitionCondition& condition) {
@@ -17,84 +39,75 @@ const PartitionCondition* StaticValue(const PartitionFilter& spec, const Column&
   return found == spec.end() ? nullptr : &*found;
 }
 
-// A partition with the spec's time values, if it gives them all.
-std::optional<Partition> TimeValues(const PartitionFilter& spec, const Layout& layout) {
-  Partition partition(layout.partition_columns.size());
-  for (const size_t position : layout.time.positions()) {
-    const PartitionCondition* condition = StaticValue(spec, layout.partition_columns[position]);
-    if (condition == nullptr || !condition->literal) return std::nullopt;
-    partition[position] = condition->value.value_or(std::string(kDefaultPartition));
-  }
-  return partition;
+absl::Status CheckNotReserved(const Partition& partition, const Layout& layout) {
+  const std::optional<Generation> generation = layout.time.GenerationOf(partition);
+  const bool looks_merged_by_hand = generation && !layout.time.nested() && generation->number == 1;
+  if (!looks_merged_by_hand && !(generation && layout.reserves_values)) return absl::OkStatus();
+  return Refusal(layout,
+                 absl::StrCat("the value ", layout.time.OriginalOf(partition), " is reserved for merged months"),
+                 "Name an hour");
 }
 
-absl::Status CheckWrite(const Layout& layout, const PartitionFilter& spec, bool only_appends) {
-  const bool may_append = only_appends && layout.policy.late_writes == LateWrites::kAppend;
+absl::StatusOr<bool> MayTouchMonths(const PartitionFilter& spec, const Layout& layout) {
   const std::optional<Partition> partition = TimeValues(spec, layout);
-  if (!partition) {
-    const bool harmless =
-        !layout.reserves_values && layout.hidden_hours.empty() && (may_append || layout.months.empty());
-    return harmless ? absl::OkStatus()
-                    : Refusal(layout, "a write with dynamic partitions could reach a merged month", kNameTheHour);
-  }
-  const std::string original = layout.time.OriginalOf(*partition);
-  if (layout.reserves_values && layout.time.GenerationOf(*partition)) {
-    return Refusal(layout, absl::StrCat("the value ", original, " is reserved for merged months"), kNameTheHour);
-  }
-  if (layout.hidden_hours.contains(original)) {
-    return Refusal(layout, absl::StrCat("a job is moving the hour ", original),
-                   "Try again when SHOW PARTITION JOBS says that it is done");
-  }
-  const std::optional<Hour> hour = layout.time.HourOf(*partition);
-  if (!hour || !layout.months.contains(Month(*hour)) || may_append) return absl::OkStatus();
-  return Refusal(
-      layout, absl::StrCat("the hour ", original, " lies in a merged month"),
-      absl::StrCat("Run ALTER TABLE ", layout.name, " SPLIT PARTITIONS FOR '", MonthName(Month(*hour)), "' first"));
+  if (!partition) return !layout.months.empty() || !layout.hidden_hours.empty() || layout.moving;
+  ABSL_RETURN_IF_ERROR(CheckNotReserved(*partition, layout));
+  const std::optional<Month> month = layout.time.MonthOf(*partition);
+  if (!month) return false;
+  const auto merged = layout.months.find(*month);
+  return layout.IsUnsettled(*month) || (merged != layout.months.end() && !merged->second.masked.contains(*partition));
 }
 
-absl::Status CheckNotATier(const Name& name, const Context& context) {
-  const std::optional<TableName> table = context.Resolve(name);
-  const Layout* owner = table ? context.snapshot.FindOwner(*table) : nullptr;
-  if (owner == nullptr) return absl::OkStatus();
-  return Refusal(*owner, absl::StrCat(*table, " holds its merged months, and only seam writes to it"),
-                 absl::StrCat("Write to ", owner->name));
+absl::StatusOr<WriteRoute> RouteOf(const Insert& insert, const Layout& layout, const Dialect& dialect) {
+  if (layout.has_original_column && std::ranges::count(insert.columns, layout.policy.original_column) > 0) {
+    return Refusal(layout, absl::StrCat("it has no column ", layout.policy.original_column, " to write to"),
+                   "Leave it out");
+  }
+  ABSL_ASSIGN_OR_RETURN(bool in_the_way, MayTouchMonths(insert.partition, layout));
+  const std::optional<Partition> hour = TimeValues(insert.partition, layout);
+  if (in_the_way && !insert.overwrite && layout.policy.late_writes == LateWrites::kAppend) {
+    // Rows beside a merged month add to it.
+    in_the_way = hour ? layout.IsUnsettled(layout.time.MonthOf(*hour).value_or(Month()))
+                      : !layout.hidden_hours.empty() || layout.moving;
+  }
+  if (CannotLeaveOriginalOut(insert, layout, dialect) || (!hour && (in_the_way || layout.reserves_values))) {
+    return WriteRoute::kStage;
+  }
+  return in_the_way ? WriteRoute::kMakeRoom : WriteRoute::kRelay;
 }
 
-}  // namespace
+bool NamesOneHour(const PartitionFilter& spec, const Layout& layout) { return TimeValues(spec, layout).has_value(); }
 
-absl::StatusOr<std::optional<Edit>> AdaptInsert(const Insert& insert, const Context& context) {
-  ABSL_RETURN_IF_ERROR(CheckNotATier(insert.table, context));
-  const Layout* layout = context.FindEnrolled(insert.table);
-  if (layout == nullptr) return std::nullopt;
-  ABSL_RETURN_IF_ERROR(CheckWrite(*layout, insert.partition, !insert.overwrite));
-  if (!layout->has_original_column || insert.names_columns) return std::nullopt;
+PartitionFilter StaticPart(const PartitionFilter& spec) {
+  PartitionFilter given = spec;
+  std::erase_if(given, [](const PartitionCondition& condition) { return condition.comparator.empty(); });
+  return given;
+}
 
+std::vector<Edit> AdaptInsert(const Insert& insert, const Layout& layout, const Context& context,
+                              const std::optional<TableName>& stage) {
   const InsertColumns place = context.dialect.insert_columns;
-  if (place == InsertColumns::kAfterPartitionUnlessOverwrite && insert.overwrite) {
-    return Refusal(*layout,
-                   absl::StrCat("this engine cannot leave the column ", layout->policy.original_column,
-                                " out of an INSERT OVERWRITE"),
-                   "Drop the partition WITH DATA, then use INSERT INTO");
+  std::string list;
+  if (layout.has_original_column && insert.columns.empty() && !insert.by_name) {
+    std::vector<Column> columns = layout.data_columns;
+    for (const Column& column : layout.partition_columns) {
+      const bool in_clause =
+          std::ranges::any_of(insert.partition, [&](const auto& entry) { return column.Is(entry.column); });
+      const bool listed =
+          place == InsertColumns::kBeforePartition ? !in_clause : !StaticValue(insert.partition, column);
+      if (listed) columns.push_back(column);
+    }
+    list = absl::StrCat(" (", NameList(columns), ") ");
   }
-  std::vector<Column> columns = layout->data_columns;
-  for (const Column& column : layout->partition_columns) {
-    const bool in_clause =
-        std::ranges::any_of(insert.partition, [&](const auto& entry) { return column.Is(entry.column); });
-    const bool listed = place == InsertColumns::kBeforePartition ? !in_clause : !StaticValue(insert.partition, column);
-    if (listed) columns.push_back(column);
-  }
-  const uint32_t at = place == InsertColumns::kBeforePartition ? insert.table.span.end : insert.end;
-  return Edit{{at, at}, absl::StrCat(" (", NameList(columns), ") ")};
-}
 
-absl::Status CheckAddPartitions(const Statement& statement, const Context& context) {
-  ABSL_RETURN_IF_ERROR(CheckNotATier(statement.target, context));
-  const Layout* layout = context.FindEnrolled(statement.target);
-  if (layout == nullptr) return absl::OkStatus();
-  for (const PartitionFilter& spec : statement.partitions) {
-    ABSL_RETURN_IF_ERROR(CheckWrite(*layout, spec, /*only_appends=*/false));
+  std::vector<Edit> edits;
+  if (stage && CannotLeaveOriginalOut(insert, layout, context.dialect)) {
+    return {{insert.span, absl::StrCat("INSERT INTO TABLE ", QuoteName(*stage), " ", insert.partition_clause, list)}};
   }
-  return absl::OkStatus();
+  if (stage) edits.push_back({insert.table.span, context.CatalogPrefix() + QuoteName(*stage)});
+  const uint32_t at = place == InsertColumns::kBeforePartition ? insert.table.span.end : insert.span.end;
+  if (!list.empty()) edits.push_back({{at, at}, list});
+  return edits;
 }
 
 }  // namespace seam

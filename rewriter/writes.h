@@ -1,19 +1,41 @@
-// Writes to an enrolled table. Those that mean on it just what they would on the never-merged table go through; the
-// others are refused.
+// Writes to an enrolled table. The engine always carries them out itself, on partitions of the table's own, so that
+// they keep its meaning. seam only sees to it that those partitions are not inside a merged month at the time.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "grammar/ast.h"
 #include "rewriter/context.h"
 #include "rewriter/sql_text.h"
 
 namespace seam {
 
-// The edit, if one is needed, that keeps the INSERT from having to know the original column.
-absl::StatusOr<std::optional<Edit>> AdaptInsert(const Insert& insert, const Context& context);
+enum class WriteRoute : uint8_t {
+  kRelay,
+  kMakeRoom,  // The partitions that it names must first be taken out of their month.
+  kStage,     // It must first run into a scratch table, to learn its partitions or to give it the original column.
+};
 
-absl::Status CheckAddPartitions(const Statement& statement, const Context& context);
+// Refuses a reserved value, and the original column.
+absl::StatusOr<WriteRoute> RouteOf(const Insert& insert, const Layout& layout, const Dialect& dialect);
+
+absl::Status CheckNotReserved(const Partition& partition, const Layout& layout);
+
+// For a statement that changes the partitions of `spec`: whether they may lie in a month that is merged or on the move.
+absl::StatusOr<bool> MayTouchMonths(const PartitionFilter& spec, const Layout& layout);
+
+// Whether the spec gives every time column a literal.
+bool NamesOneHour(const PartitionFilter& spec, const Layout& layout);
+// Null for a column that the spec leaves dynamic.
+const PartitionCondition* StaticValue(const PartitionFilter& spec, const Column& column);
+// The entries of `spec` that have a value.
+PartitionFilter StaticPart(const PartitionFilter& spec);
+
+// Keeps the INSERT from having to know the original column. With a `stage`, which is made like the table, it goes
+// there.
+std::vector<Edit> AdaptInsert(const Insert& insert, const Layout& layout, const Context& context,
+                              const std::optional<TableName>& stage);
 
 }  // namespace seam

@@ -9,21 +9,14 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "catalog/keys.h"
 #include "catalog/policy.h"
+#include "server/text_file.h"
 
 namespace seam {
 namespace {
 
 using Text = std::string_view;
-
-absl::Status Expected(Text what) { return absl::InvalidArgumentError(absl::StrCat("expected ", what)); }
-
-template <typename Field, typename Value>
-absl::Status Set(Field& field, absl::StatusOr<Value> value) {
-  if (!value.ok()) return value.status();
-  field = *std::move(value);
-  return absl::OkStatus();
-}
 
 template <typename Field>
 absl::Status Choose(Field& field, Text value, std::initializer_list<std::pair<Text, Field>> choices) {
@@ -56,10 +49,9 @@ absl::Status SetDuration(absl::Duration& field, Text value) {
 }
 
 absl::Status SetPassword(Config& config, Text path) {
-  std::ifstream file{std::string(path)};
-  if (!std::getline(file, config.identity.password))
-    return Expected("a readable file with the password on its first line");
-  if (config.identity.password.ends_with('\r')) config.identity.password.pop_back();
+  const std::string text = ReadTextFile(std::string(path)).value_or("");
+  if (text.empty()) return Expected("a readable file with the password on its first line");
+  config.identity.password = text.substr(0, text.find('\n'));
   return absl::OkStatus();
 }
 
@@ -102,6 +94,8 @@ constexpr auto kKeys = std::to_array<Key<Config>>({
      [](Config& c, Text v) { return Choose(c.jobs.engine_decides_drops, v, {{"keep", false}, {"engine", true}}); }},
     {"drop_guard",
      [](Config& c, Text v) { return Choose(c.jobs.guard_all_databases, v, {{"all", true}, {"database", false}}); }},
+    {"recheck_enrolled", [](Config& c, Text v) { return SetDuration(c.jobs.recheck_enrolled, v); }},
+    {"recheck_tables", [](Config& c, Text v) { return SetDuration(c.jobs.recheck_tables, v); }},
     {"cleanup_wait", [](Config& c, Text v) { return SetDuration(c.jobs.cleanup_wait, v); }},
     {"idle_cursor_timeout", [](Config& c, Text v) { return SetDuration(c.jobs.idle_cursor_timeout, v); }},
     {"scheduler.enabled", [](Config& c, Text v) { return SetFlag(c.scheduler.enabled, v); }},

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "lifecycle/jobs/storages.h"
 #include "lifecycle/jobs/workshop.h"
 #include "lifecycle/scheduler.h"
@@ -44,5 +46,10 @@ absl::Status SetWebHdfsKey(WebHdfsConfig& config, std::string_view key, std::str
 
 // An error starts with the file and the line.
 absl::Status LoadConfigFile(Config& config, const std::string& path);
+
+using PolicySettings = std::map<TableName, Settings>;
+
+// TOML with a heading such as ["sales.ev"] over each table's policy keys.
+absl::StatusOr<PolicySettings> ParsePolicyFile(const std::string& path, std::string_view text);
 
 }  // namespace seam

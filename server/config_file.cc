@@ -1,11 +1,13 @@
 #include <cerrno>
-#include <fstream>
-#include <sstream>
 #include <toml++/toml.h>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "server/config.h"
+#include "server/text_file.h"
 
 namespace seam {
 namespace {
@@ -65,24 +67,56 @@ absl::Status ReadTable(const toml::table& table, const std::string& prefix, Conf
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status LoadConfigFile(Config& config, const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file)
-    return absl::InvalidArgumentError(absl::StrCat("cannot read ", path, ": ", std::generic_category().message(errno)));
-  std::ostringstream text;
-  text << file.rdbuf();
-  if (text.view().substr(0, 4).find('\0') != std::string_view::npos) {
-    return absl::InvalidArgumentError(absl::StrCat(path, " seems to be UTF-16; save it as UTF-8"));
+// A table of keys is a policy, and the path to it the table's name.
+absl::Status ReadPolicies(const toml::table& table, const std::string& path, PolicySettings& policies) {
+  std::string name = path;
+  if (path.starts_with("tables.")) name.erase(0, std::string_view("tables.").size());
+  Settings settings;
+  for (const auto& [key, node] : table) {
+    const std::string inner = absl::StrCat(path, path.empty() ? "" : ".", key.str());
+    if (node.is_table()) {
+      ABSL_RETURN_IF_ERROR(ReadPolicies(*node.as_table(), inner, policies));
+      continue;
+    }
+    ABSL_RETURN_IF_ERROR(SetScalar(node, key.str(), [&settings, setting = key.str()](std::string_view value) {
+      settings.emplace(setting, value);
+      return absl::OkStatus();
+    }));
   }
+  if (settings.empty() && (!table.empty() || path.empty() || path == "tables")) return absl::OkStatus();
+  const std::vector<std::string> parts = absl::StrSplit(absl::AsciiStrToLower(name), '.');
+  if (name.empty() || parts.size() > 2)
+    return At(table.source(), "put each table's keys under a heading such as [\"sales.ev\"]");
+  const TableName enrolled{parts.size() == 2 ? parts.front() : "default", parts.back()};
+  if (const absl::Status valid = Policy::Parse(enrolled, settings).status(); !valid.ok())
+    return At(table.source(), valid.message());
+  policies[enrolled] = std::move(settings);
+  return absl::OkStatus();
+}
+
+absl::Status ReadToml(const std::string& path, std::string_view text,
+                      absl::FunctionRef<absl::Status(const toml::table&)> read) {
   absl::Status status;
   try {
-    status = ReadTable(toml::parse(text.view()), "", config);
+    status = read(toml::parse(text));
   } catch (const toml::parse_error& error) {
     status = At(error.source(), error.description());
   }
   return status.ok() ? status : absl::InvalidArgumentError(absl::StrCat(path, ":", status.message()));
+}
+
+}  // namespace
+
+absl::Status LoadConfigFile(Config& config, const std::string& path) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  return ReadToml(path, text, [&config](const toml::table& table) { return ReadTable(table, "", config); });
+}
+
+absl::StatusOr<PolicySettings> ParsePolicyFile(const std::string& path, std::string_view text) {
+  PolicySettings policies;
+  ABSL_RETURN_IF_ERROR(
+      ReadToml(path, text, [&policies](const toml::table& table) { return ReadPolicies(table, "", policies); }));
+  return policies;
 }
 
 }  // namespace seam

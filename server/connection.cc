@@ -2,6 +2,7 @@
 
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
@@ -9,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "server/local_operation.h"
 #include "server/router.h"
+#include "server/session_caller.h"
 #include "wire/row_codec.h"
 #include "wire/sasl.h"
 
@@ -20,6 +22,7 @@ namespace asio = boost::asio;
 constexpr std::chrono::seconds kHandshakeTimeout(90);
 // A reply up to this size is looked at before it is passed on. Errors with stack traces fit; rows are streamed.
 constexpr size_t kInspectedBytes = size_t{128} << 10;
+constexpr size_t kLongestListing = size_t{1} << 30;
 constexpr size_t kLongestEmptyBatch = size_t{16} << 10;
 
 // Their responses are valid with a status alone.
@@ -117,6 +120,7 @@ class Connection {
     if (operation) co_return co_await RelayOperationCall(header, call, key, *operation);
     MessageHead reply = co_await Ask(call);
     const auto response = Inspect<hs2::StatusResponse>(reply);
+    if (header.method == "GetTables" || header.method == "GetColumns") WatchListing(header, key, reply);
     if (header.method == "CloseSession" || (response && IsForgotten(response->status))) ForgetSession(key);
     co_await PassOn(std::move(reply));
   }
@@ -169,7 +173,7 @@ class Connection {
     std::shared_ptr<Session> session = proxy_.sessions.FindSession(session_key);
     if (!session) session = AddSession(request.session);
 
-    absl::StatusOr<Route> route = co_await RouteStatement(proxy_, *engine_, *session, request);
+    absl::StatusOr<Route> route = co_await RouteStatement(proxy_, *engine_, *session, request, Clearance());
     if (absl::IsUnauthenticated(route.status())) {
       // The engine says so in its own words, to a statement that is harmless should it change its mind.
       ForgetSession(session_key);
@@ -200,19 +204,23 @@ class Connection {
       proxy_.sessions.AddOperation(key, operation);
     }
     if (started && IsForgotten(started->status)) ForgetSession(session_key);
-    co_await PassOn(std::move(reply));
+    co_await PassOn(header, std::move(reply), operation->relayed.edits);
   }
 
   Async<void> ExecuteLocally(const MessageHeader& header, const hs2::ExecuteRequest& request,
                              std::shared_ptr<Session> session, Route route) {
     const absl::Time deadline =
         request.timeout_seconds > 0 ? absl::Now() + absl::Seconds(request.timeout_seconds) : absl::InfiniteFuture();
-    const auto local =
-        std::make_shared<LocalOperation>(co_await asio::this_coro::executor, session->protocol, deadline);
+    const auto executor = co_await asio::this_coro::executor;
+    const bool gives_nothing =
+        route.plan.command && route.plan.command->is_engines && !proxy_.dialect->every_statement_has_result;
+    const auto local = std::make_shared<LocalOperation>(executor, session->protocol, deadline, !gives_nothing);
     if (route.plan.command) {
-      const auto work = [&workbench = proxy_.workbench, local, login = session->login, database = route.database,
+      const std::shared_ptr<Caller> caller = NewSessionCaller(proxy_, executor, session, request, route, local);
+      const auto work = [&workbench = proxy_.workbench, local, caller, login = session->login,
+                         database = route.database,
                          command = std::make_shared<const Command>(*std::move(route.plan.command))] {
-        local->Finish(workbench.Run(*command, database, login, *local));
+        local->Finish(workbench.Run(*command, database, login, *local, *caller));
       };
       if (!proxy_.commands.Start(work)) {
         local->Finish(absl::ResourceExhaustedError(
@@ -256,6 +264,8 @@ class Connection {
       co_return co_await Reply(EncodeFailure(header, stale));
     }
 
+    if (fetches_rows && statement.edits.filters_rows())
+      co_return co_await FetchFiltered(header, call, *fetch, operation);
     MessageHead reply = co_await Ask(call);
     if (header.method == "GetOperationStatus") {
       const auto polled = Inspect<hs2::OperationStatusResponse>(reply).value_or(hs2::OperationStatusResponse());
@@ -270,7 +280,36 @@ class Connection {
                (header.method == "CloseImpalaOperation" && Inspect<hs2::StatusResponse>(reply))) {
       proxy_.sessions.RemoveOperation(key);
     }
-    co_await PassOn(std::move(reply));
+    co_await PassOn(header, std::move(reply), statement.edits);
+  }
+
+  // To a client an empty batch is the end, so one that seam has emptied is followed by the next at once.
+  Async<void> FetchFiltered(const MessageHeader& header, std::string call, hs2::FetchRequest fetch,
+                            Operation& operation) {
+    while (true) {
+      co_await engine_->channel().WriteMessage(call);
+      std::string reply = co_await engine_->channel().ReadMessage(kLongestListing);
+      std::optional<hs2::FetchResponse> batch = Decode<hs2::FetchResponse>(reply);
+      if (batch && batch->status.code == hs2::kSuccess) operation.NoteEnd(/*has_rows=*/false);
+      if (!batch || !operation.relayed.edits.Apply(batch->rows)) co_return co_await Reply(std::move(reply));
+      if (!IsEmpty(batch->rows) && !(batch->rows.rows.empty() && batch->rows.columns.empty())) {
+        co_return co_await Reply(EncodeReply(header, *batch));
+      }
+      fetch.orientation = hs2::kFetchNext;
+      call = EncodeCall(header.method, fetch, header.sequence);
+    }
+  }
+
+  // GetTables and GetColumns.
+  void WatchListing(const MessageHeader& header, const std::string& session_key, const MessageHead& reply) {
+    const auto pin = std::make_shared<Pin>(proxy_.workbench.site.catalog.snapshot(), WordSet());
+    const std::shared_ptr<Session> session = proxy_.sessions.FindSession(session_key);
+    const auto started = Inspect<hs2::ExecuteResponse>(reply);
+    if (pin->snapshot().layouts().empty() || !session || !started || !started->__isset.operation) return;
+    RowFilter filter =
+        header.method == "GetTables" ? FilterGetTables(pin->snapshot()) : FilterGetColumns(pin->snapshot());
+    const RelayedStatement listing{.pin = pin, .reads_while_fetched = false, .edits = {std::move(filter), pin}};
+    proxy_.sessions.AddOperation(KeyOf(started->operation.id), std::make_shared<Operation>(session, nullptr, listing));
   }
 
   // Fetching from the start again may read the files again, which is sound only if they are still the table's.
@@ -296,6 +335,11 @@ class Connection {
   Async<void> PassOn(MessageHead reply) {
     unanswered_.reset();
     return engine_->channel().Relay(std::move(reply), client_);
+  }
+
+  Async<void> PassOn(const MessageHeader& call, MessageHead reply, const ReplyEdits& edits) {
+    std::optional<std::string> translated = reply.whole() ? TranslateReply(call, reply.bytes, edits) : std::nullopt;
+    return translated ? Reply(*std::move(translated)) : PassOn(std::move(reply));
   }
 
   Async<void> Reply(std::string reply) {

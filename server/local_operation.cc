@@ -37,10 +37,11 @@ hs2::RowSet TakeRows(const ResultSet& source, size_t& next, const hs2::FetchRequ
 
 }  // namespace
 
-LocalOperation::LocalOperation(const asio::any_io_executor& executor, int32_t protocol, absl::Time deadline)
+LocalOperation::LocalOperation(const asio::any_io_executor& executor, int32_t protocol, absl::Time deadline,
+                               bool has_result_set)
     : protocol_(protocol), deadline_(deadline), ended_(executor, asio::steady_timer::time_point::max()) {
   handle_.id = HandleIdOf(RandomBytes(32));
-  handle_.has_result_set = true;
+  handle_.has_result_set = has_result_set;
 }
 
 void LocalOperation::Log(std::string line) {
@@ -93,7 +94,7 @@ Async<std::string> LocalOperation::Answer(MessageHeader header, std::string_view
 
 std::string LocalOperation::AnswerStatus(const MessageHeader& header) const {
   hs2::OperationStatusResponse response;
-  response.__set_has_result_set(true);
+  response.__set_has_result_set(handle_.has_result_set);
   response.__set_state(result_ ? hs2::kStateFinished : hs2::kStateRunning);
   if (result_ && !result_->ok()) {
     const hs2::Status error = ToWireStatus(result_->status());

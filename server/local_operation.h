@@ -21,7 +21,8 @@ namespace seam {
 // The work's thread uses the Observer methods and Finish; everything else belongs to the I/O thread.
 class LocalOperation : public Observer, public std::enable_shared_from_this<LocalOperation> {
  public:
-  LocalOperation(const boost::asio::any_io_executor& executor, int32_t protocol, absl::Time deadline);
+  LocalOperation(const boost::asio::any_io_executor& executor, int32_t protocol, absl::Time deadline,
+                 bool has_result_set);
 
   void Log(std::string line) override;
   bool IsCancelled() const override;

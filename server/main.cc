@@ -10,6 +10,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
 #include "server/config.h"
+#include "server/scan.h"
 #include "server/serve.h"
 
 namespace seam {
@@ -38,7 +39,7 @@ int Main(int argc, char** argv) {
   app.set_version_flag("--version", "seam " SEAM_VERSION);
   app.require_subcommand(1);
   app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
-    return "seam: " + std::string(error.what()) + ". See seam --help, or seam serve --help\n";
+    return "seam: " + std::string(error.what()) + ". See seam --help, or seam COMMAND --help\n";
   });
   CLI::App& serve = *app.add_subcommand("serve", "Run the proxy");
   std::map<std::string, std::optional<std::string>> flags;
@@ -52,6 +53,16 @@ int Main(int argc, char** argv) {
   serve.add_option("--engine-transport", flags["engine_transport"], "auto (default), sasl or nosasl")
       ->type_name("NAME");
   serve.add_option("--dialect", flags["dialect"], "auto (default), spark, hive or impala")->type_name("NAME");
+  CLI::App& scan = *app.add_subcommand("scan", "Check a query log before rollout");
+  ScanOptions scan_options;
+  std::string scan_dialect = "spark";
+  scan.add_option("FILE", scan_options.file, "SQL text, or .jsonl with an sql key; - for standard input")->required();
+  scan.add_option("--dialect", scan_dialect, "The engine's (default spark)")
+      ->check(CLI::IsMember({"spark", "hive", "impala"}));
+  scan.add_option("--policies", scan_options.policies, "Also say what would be rewritten or refused under these")
+      ->type_name("FILE");
+  scan.add_flag("--json", scan_options.json, "One line of JSON for each statement");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -62,8 +73,9 @@ int Main(int argc, char** argv) {
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfo);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   Config config;
-  absl::Status status = Configure(config, file, flags);
-  if (status.ok()) status = Serve(config);
+  scan_options.dialect = FindDialect(scan_dialect);
+  absl::Status status = scan.parsed() ? ScanLog(scan_options, std::cout) : Configure(config, file, flags);
+  if (status.ok() && serve.parsed()) status = Serve(config);
   if (status.ok()) return 0;
   std::cerr << "seam: " << status.message() << "\n";
   return absl::IsInvalidArgument(status) ? kBadUsage : kFailed;

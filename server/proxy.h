@@ -7,9 +7,12 @@
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <map>
 #include <thread>
 
+#include "absl/time/clock.h"
 #include "lifecycle/commands/workbench.h"
+#include "rewriter/facts.h"
 #include "server/sessions.h"
 
 namespace seam {
@@ -41,12 +44,44 @@ class CommandThreads {
   std::list<Entry> threads_;
 };
 
+// The names that were lately found to be plain tables or functions. For the I/O thread only.
+class RecentAnswers {
+ public:
+  // `version` is that of the table's layout, or 0.
+  const Answer* Find(const Question& question, int64_t version) const {
+    const auto found = entries_.find(question);
+    const bool holds = found != entries_.end() && found->second.version == version && found->second.until > absl::Now();
+    return holds ? &found->second.answer : nullptr;
+  }
+
+  void Keep(const Question& question, int64_t version, const Answer& answer, absl::Duration lifetime) {
+    if (entries_.size() >= kMost) entries_.clear();
+    if (lifetime > absl::ZeroDuration()) entries_[question] = {answer, version, absl::Now() + lifetime};
+  }
+
+  // For when a name may have come to mean something else.
+  void Forget(const WordSet& words) {
+    std::erase_if(entries_, [&words](const auto& entry) { return words.MayMention(entry.first.name.table); });
+  }
+
+ private:
+  static constexpr size_t kMost = 20'000;
+  struct Entry {
+    Answer answer;
+    int64_t version = 0;
+    absl::Time until;
+  };
+  std::map<Question, Entry> entries_;
+};
+
 struct Proxy {
   const Workbench& workbench;
   size_t max_message_size = 0;
   const Dialect* dialect = nullptr;  // Null until a statement needs it.
   Sessions sessions;
+  RecentAnswers answers;
   CommandThreads commands;
+  std::atomic<bool> stopped = false;  // The I/O thread runs nothing any more.
   // Parsing stays off the I/O thread, so that one huge statement stalls no other connection.
   boost::asio::thread_pool parsers{std::max(2U, std::thread::hardware_concurrency())};
   boost::asio::thread_pool lookups{4};  // For short work that blocks on the engine.

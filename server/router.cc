@@ -4,15 +4,19 @@
 #include <array>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
+#include "lifecycle/commands/reconcile.h"
 #include "lifecycle/drop/leftover_check.h"
 #include "rewriter/screen.h"
 #include "rewriter/sql_text.h"
+#include "server/inquiry.h"
+#include "server/pools.h"
 #include "server/variables.h"
 
 namespace seam {
@@ -23,16 +27,8 @@ namespace asio = boost::asio;
 // Up to this many changed tables are refreshed whatever the statement names, since a view may read them.
 constexpr size_t kFewStaleTables = 8;
 
-template <typename Work>
-Async<std::invoke_result_t<Work>> Invoke(Work work) {
-  co_return work();
-}
-
-class QuietObserver : public Observer {
- public:
-  void Log(std::string /*line*/) override {}
-  bool IsCancelled() const override { return false; }
-};
+// Each level of views takes one, and so does each change that is found.
+constexpr int kMostRounds = 300;
 
 bool MayMoveDatabase(std::string_view sql, const WordSet& words) {
   // Kyuubi's driver sends _SET_CURRENT_DATABASE.
@@ -49,18 +45,25 @@ bool CannotReadWhileFetched(std::string_view sql) {
 
 class Router {
  public:
-  Router(Proxy& proxy, EngineLink& engine, Session& session, const hs2::ExecuteRequest& request)
+  Router(Proxy& proxy, EngineLink& engine, Session& session, const hs2::ExecuteRequest& request,
+         const Clearance& clearance)
       : proxy_(proxy),
         site_(proxy.workbench.site),
         engine_(engine),
         session_(session),
         request_(request),
-        words_(request.statement) {}
+        clearance_(clearance),
+        words_(request.statement) {
+    for (const auto& [name, temporary] : session.temporaries) {
+      if (words_.MayMention(name)) words_.Add(temporary.words);
+    }
+  }
 
   Async<absl::StatusOr<Route>> Run() {
     route_.relayed.pin = co_await AwaitPin(site_.traffic, words_);
     absl::Status status;
-    if (NeedsPlanning(request_.statement, snapshot(), session_.temporaries) || site_.leftovers.MayConcern(words_)) {
+    if (!clearance_.verbatim &&
+        (NeedsPlanning(request_.statement, snapshot(), session_.temporaries) || site_.leftovers.MayConcern(words_))) {
       status = co_await MakePlan();
     }
     if (status.ok() && !route_.plan.command && !route_.plan.explanation) status = co_await PrepareEngine();
@@ -104,35 +107,106 @@ class Router {
     if (!database.ok()) co_return database.status();
     route_.database = database->name;
 
-    const Context context{snapshot(),           *proxy_.dialect,
-                          database->name,       database->in_default_catalog,
-                          session_.temporaries, site_.config.engine_decides_drops};
-    absl::StatusOr<Plan> plan =
-        co_await asio::co_spawn(proxy_.parsers, Invoke([&sql, &context] { return PlanStatement(*sql, context); }));
-    if (!plan.ok()) co_return plan.status();
-    route_.plan = *std::move(plan);
-    NoteTemporaries(*sql);
-    // seam's own statements, too, need a session that the engine still knows.
-    if (route_.plan.command) co_return (co_await engine_.ProductName(session_.handle)).status();
-    co_return absl::OkStatus();
+    if (!database->in_default_catalog) route_.catalog_prefix = absl::StrCat(proxy_.dialect->default_catalog, ".");
+
+    for (int round = 0; round < kMostRounds; ++round) {
+      const Context context{snapshot(),
+                            *proxy_.dialect,
+                            database->name,
+                            database->in_default_catalog,
+                            session_.temporaries,
+                            site_.config.engine_decides_drops,
+                            &facts_,
+                            clearance_};
+      absl::StatusOr<Plan> plan =
+          co_await RunOn(proxy_.parsers, [&sql, &context] { return PlanStatement(*sql, context); });
+      const absl::StatusOr<bool> stands = co_await AnswerQuestions();
+      if (!stands.ok()) co_return stands.status();
+      if (!*stands) continue;
+      if (!plan.ok()) co_return plan.status();
+      route_.plan = *std::move(plan);
+      // seam's own statements, too, need a session that the engine still knows.
+      if (route_.plan.command) co_return (co_await engine_.ProductName(session_.handle)).status();
+      co_return co_await NoteTemporaries();
+    }
+    co_return absl::AbortedError("the tables of this statement keep changing. Run it again.");
   }
 
-  void NoteTemporaries(std::string_view sql) {
-    session_.temporaries.erase(route_.plan.drops_temporary);
-    if (route_.plan.creates_temporary.empty()) return;
-    // It may read other temporary views, and if the statement fails, an earlier one of its name stays.
-    WordSet words(sql);
-    for (const auto& [name, earlier] : session_.temporaries) {
-      if (words.MayMention(name)) words.Add(earlier);
+  Inquiry NewInquiry() const { return {proxy_, engine_, session_, snapshot(), route_.catalog_prefix}; }
+
+  // Returns whether the plan that left them open stands.
+  Async<absl::StatusOr<bool>> AnswerQuestions() {
+    const WordSet words_before = words_;
+    bool as_assumed = true;
+    bool outdated = false;
+    for (const Question& question : std::exchange(facts_.open, {})) {
+      const Inquiry inquiry = NewInquiry();
+      absl::StatusOr<Answer> answer = co_await inquiry.Ask(question);
+      if (absl::IsOutOfRange(answer.status())) {
+        const bool was_enrolled = snapshot().Find(question.name) != nullptr;
+        if (absl::Status reconciled = co_await ReconcileUnpinned(question.name); !reconciled.ok()) co_return reconciled;
+        if (!was_enrolled && snapshot().Find(question.name) == nullptr)
+          facts_.answers[question] = {Answer::Kind::kPlain};
+        co_return false;
+      }
+      outdated = absl::IsAborted(answer.status());
+      if (outdated) break;
+      if (!answer.ok()) co_return answer.status();
+      as_assumed &= answer->kind == Answer::Kind::kPlain;
+      if (answer->kind != Answer::Kind::kValue) words_.Add(WordSet(answer->text));
+      facts_.answers[question] = *std::move(answer);
     }
-    session_.temporaries[route_.plan.creates_temporary] = words;
+    // The pin must cover the tables that views lead to.
+    if (outdated || words_ != words_before) co_await PinAnew();
+    co_return as_assumed && !outdated;
+  }
+
+  Async<void> PinAnew() {
+    route_.relayed.pin.reset();
+    route_.relayed.pin = co_await AwaitPin(site_.traffic, words_);
+  }
+
+  // It waits for the table's job, which may be waiting for this statement's pin.
+  Async<absl::Status> ReconcileUnpinned(TableName table) {
+    route_.relayed.pin.reset();
+    const absl::Status status = co_await RunOn(proxy_.lookups, [this, &table] {
+      QuietObserver observer(site_.config.cleanup_wait);
+      return proxy_.workbench.WithWorkshop(session_.login, observer,
+                                           [&table](const Workshop& shop) { return Reconcile(shop, table); });
+    });
+    co_await PinAnew();
+    co_return status;
+  }
+
+  Async<absl::Status> NoteTemporaries() {
+    const bool asks = !snapshot().layouts().empty() && !proxy_.dialect->show_temporary_view.empty();
+    const Inquiry inquiry = NewInquiry();
+    for (const std::string& name : route_.plan.creates_temporaries) {
+      // If the statement fails, an earlier one of this name stays, so its words do too.
+      Temporary made{words_};
+      for (const auto& entry : Temporaries(session_.temporaries)) {
+        if (entry.first == name || !words_.MayMention(entry.first)) continue;
+        const Question as_view{Question::Kind::kTemporaryView, {"", entry.first}};
+        const bool known_gone =
+            facts_.answers.contains(as_view) && facts_.answers[as_view].kind == Answer::Kind::kNothing;
+        if (!known_gone) made.earlier.insert(entry.first);
+      }
+      if (asks) {
+        const Question settings{Question::Kind::kSessionSettings};
+        const absl::StatusOr<Answer> answer = co_await inquiry.Ask(settings);
+        if (!answer.ok()) co_return answer.status();
+        made.settings = answer->settings;
+      }
+      session_.temporaries[name] = std::move(made);
+    }
+    co_return absl::OkStatus();
   }
 
   Async<absl::Status> PrepareEngine() {
     for (const auto& append : route_.plan.appends) {
       if (!site_.leftovers.Has(append.first)) continue;
-      absl::StatusOr<std::string> warning = co_await asio::co_spawn(
-          proxy_.lookups, Invoke([this, &append] { return LookForLeftovers(append.first, append.second); }));
+      absl::StatusOr<std::string> warning =
+          co_await RunOn(proxy_.lookups, [this, &append] { return LookForLeftovers(append.first, append.second); });
       if (absl::IsFailedPrecondition(warning.status())) co_return warning.status();
       if (!warning.ok())
         warning = absl::StrCat("Warning: cannot check ", append.first,
@@ -141,7 +215,17 @@ class Router {
     }
     if (absl::Status refreshed = co_await RefreshStaleTables(); !refreshed.ok()) co_return refreshed;
 
+    for (const std::string& statement : route_.plan.prelude) {
+      const absl::Status prepared = (co_await engine_.Execute(session_.handle, statement)).status();
+      if (!prepared.ok()) co_return prepared;
+    }
+    if (words_.MayMention("rename") ||
+        (words_.MayMention("create") && (words_.MayMention("view") || words_.MayMention("function")))) {
+      proxy_.answers.Forget(words_);
+    }
+
     RelayedStatement& relayed = route_.relayed;
+    relayed.edits = ReplyEdits(route_.plan, relayed.pin);
     session_.may_read_lazily |= words_.MayMention("incrementalCollect") || MentionsLazyReads(request_.overlay);
     relayed.pin->reads_lazily = session_.may_read_lazily;
     relayed.reads_while_fetched = !CannotReadWhileFetched(request_.statement);
@@ -154,7 +238,7 @@ class Router {
   }
 
   absl::StatusOr<std::string> LookForLeftovers(const TableName& table, const PartitionFilter& spec) const {
-    QuietObserver observer;
+    QuietObserver observer(absl::InfiniteDuration());
     absl::StatusOr<std::string> warning;
     const absl::Status opened = proxy_.workbench.WithWorkshop(session_.login, observer, [&](const Workshop& shop) {
       warning = CheckLeftovers(shop, table, spec);
@@ -178,7 +262,9 @@ class Router {
       if (!named && session_.stale_tables.size() > kFewStaleTables) continue;
       if (!refresh.empty()) {
         const absl::Status refreshed =
-            (co_await engine_.Execute(session_.handle, absl::Substitute(refresh, QuoteName(table)))).status();
+            (co_await engine_.Execute(session_.handle,
+                                      absl::Substitute(refresh, route_.catalog_prefix + QuoteName(table))))
+                .status();
         const bool needed = std::ranges::count(route_.plan.tables, owner) > 0 && !absl::IsNotFound(refreshed);
         if (!refreshed.ok() && (needed || absl::IsUnauthenticated(refreshed))) co_return refreshed;
       }
@@ -192,15 +278,17 @@ class Router {
   EngineLink& engine_;
   Session& session_;
   const hs2::ExecuteRequest& request_;
-  const WordSet words_;
+  const Clearance& clearance_;
+  WordSet words_;  // Of the statement, and of the views that it uses.
+  Facts facts_;
   Route route_;
 };
 
 }  // namespace
 
 Async<absl::StatusOr<Route>> RouteStatement(Proxy& proxy, EngineLink& engine, Session& session,
-                                            const hs2::ExecuteRequest& request) {
-  Router router(proxy, engine, session, request);
+                                            const hs2::ExecuteRequest& request, const Clearance& clearance) {
+  Router router(proxy, engine, session, request, clearance);
   co_return co_await router.Run();
 }
 

@@ -16,12 +16,13 @@ namespace seam {
 struct Route {
   Plan plan;
   std::string database;  // The session's current one, if the statement was planned.
+  std::string catalog_prefix;
   RelayedStatement relayed;
 };
 
 // Unauthenticated if the engine has forgotten the session.
 Async<absl::StatusOr<Route>> RouteStatement(Proxy& proxy, EngineLink& engine, Session& session,
-                                            const hs2::ExecuteRequest& request);
+                                            const hs2::ExecuteRequest& request, const Clearance& clearance);
 
 // Whether these settings may tell Spark to read files while rows are fetched.
 bool MentionsLazyReads(const std::map<std::string, std::string>& settings);

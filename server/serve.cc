@@ -107,6 +107,7 @@ absl::Status Serve(const Config& config) {
     io->run();
   }
   LOG(INFO) << "Stopping";
+  proxy.stopped = true;
   acceptor.reset();
   proxy.sessions.Clear();
   proxy.commands.Join();

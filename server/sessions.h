@@ -12,6 +12,7 @@
 #include "catalog/traffic.h"
 #include "hs2_types.h"
 #include "rewriter/context.h"
+#include "server/reply_edits.h"
 #include "wire/login.h"
 #include "wire/protocol.h"
 
@@ -47,6 +48,7 @@ struct RelayedStatement {
   bool moves_database = false;
   bool reads_while_fetched = true;  // It may; false for statements that cannot.
   std::string warning;              // For the operation log.
+  ReplyEdits edits;
 };
 
 struct Operation {

@@ -4,7 +4,7 @@ import importlib.util
 from collections.abc import Mapping
 from pathlib import Path
 
-from testbed.process import HOST, JAVA, ROOT, Server, is_listening, java_environment, maven_class_path
+from testbed.process import HOST, JAVA, ROOT, Server, environment, is_listening, java_environment, maven_class_path
 
 
 def spark_home() -> Path:
@@ -46,6 +46,7 @@ class Engine(Server):
 class Spark(Engine):
     def __init__(self, directory: Path, settings: Mapping[str, str] | None = None) -> None:
         super().__init__("spark", directory, settings)
+        self.home = spark_home()
         self.durable = False  # Whether the metastore survives a kill. Syncing it slows every statement down.
         self.short_lived = True  # The optimising compiler pays off only in longer runs.
 
@@ -66,7 +67,7 @@ class Spark(Engine):
             *(["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"] if self.short_lived else []),
         ]
         command = [
-            str(spark_home() / "bin" / "spark-submit"),
+            str(self.home / "bin" / "spark-submit"),
             *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"),
             *("--master", "local[2]", "--driver-memory", "4g"),
             *("--driver-java-options", " ".join(java_options)),
@@ -74,7 +75,14 @@ class Spark(Engine):
             "spark-internal",
             *hive_options(self.settings),
         ]
-        self.launch(command, spark_environment(), lambda: is_listening(self.port))
+        variables = {**spark_environment(), "SPARK_HOME": str(self.home)}
+        self.launch(command, variables, lambda: is_listening(self.port))
+
+
+class Spark3(Spark):
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory)
+        self.home = environment("spark3") / "lib" / "python3.11" / "site-packages" / "pyspark"
 
 
 class Hive(Engine):

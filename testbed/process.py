@@ -35,6 +35,11 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 120)
         time.sleep(0.05)
 
 
+def environment(name: str) -> Path:
+    """The environment that tools/env/<name>.txt describes, installed the first time."""
+    return Path(subprocess.check_output([ROOT / "tools" / "ensure-env", name], text=True).strip())
+
+
 def maven_class_path(name: str) -> str:
     """The jars that testbed/<name>/pom.xml names, fetched by Maven the first time."""
     pom = ROOT / "testbed" / name / "pom.xml"
@@ -50,10 +55,10 @@ def maven_class_path(name: str) -> str:
             "org.apache.maven.plugins:maven-dependency-plugin:2.8:build-classpath",
         ]
         options = ["-DincludeScope=runtime", f"-Dmdep.outputFile={listing}"]
-        environment = java_environment()
+        variables = java_environment()
         if SYSTEM_TRUST_STORE.exists():  # This JDK has its own, which lacks a site's certificate authorities.
-            environment.setdefault("MAVEN_OPTS", f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST_STORE}")
-        subprocess.run([*maven, *options], check=True, env=environment)
+            variables.setdefault("MAVEN_OPTS", f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST_STORE}")
+        subprocess.run([*maven, *options], check=True, env=variables)
     return listing.read_text()
 
 

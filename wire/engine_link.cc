@@ -83,6 +83,10 @@ Async<absl::StatusOr<ResultSet>> EngineLink::Execute(hs2::SessionHandle session,
   hs2::ExecuteRequest request;
   request.session = std::move(session);
   request.statement = std::move(sql);
+  return Execute(std::move(request), std::move(cancelled));
+}
+
+Async<absl::StatusOr<ResultSet>> EngineLink::Execute(hs2::ExecuteRequest request, CancelCheck cancelled) {
   request.__set_run_async(true);
   const auto started = co_await Call<hs2::ExecuteResponse>("ExecuteStatement", request);
   if (absl::Status refused = FromWireStatus(started.status); !refused.ok()) co_return refused;

@@ -39,6 +39,7 @@ class EngineLink {
 
   Async<absl::StatusOr<ResultSet>> Execute(hs2::SessionHandle session, std::string sql,
                                            CancelCheck cancelled = nullptr);
+  Async<absl::StatusOr<ResultSet>> Execute(hs2::ExecuteRequest request, CancelCheck cancelled = nullptr);
   Async<absl::StatusOr<std::string>> ProductName(hs2::SessionHandle session);
 
  private:

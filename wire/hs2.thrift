@@ -20,6 +20,7 @@ struct OperationHandle {
 
 struct Status {
   1: i32 code
+  2: optional list<string> info_messages
   3: optional string sql_state
   4: optional i32 error_code
   5: optional string error_message
@@ -121,12 +122,16 @@ struct MetadataResponse {
 
 // Rows before protocol V6.
 struct BoolCell { 1: optional bool value }
+struct ByteCell { 1: optional i8 value }
+struct ShortCell { 1: optional i16 value }
 struct IntCell { 1: optional i32 value }
 struct BigintCell { 1: optional i64 value }
 struct StringCell { 1: optional string value }
 
 struct Cell {
   1: optional BoolCell as_bool
+  2: optional ByteCell as_byte
+  3: optional ShortCell as_short
   4: optional IntCell as_int
   5: optional BigintCell as_bigint
   7: optional StringCell as_string
@@ -138,12 +143,16 @@ struct Row {
 
 // Rows from V6 on. Bit i % 8 of byte i / 8 of `nulls` is set where row i is NULL.
 struct BoolColumn { 1: list<bool> values, 2: binary nulls }
+struct ByteColumn { 1: list<i8> values, 2: binary nulls }
+struct ShortColumn { 1: list<i16> values, 2: binary nulls }
 struct IntColumn { 1: list<i32> values, 2: binary nulls }
 struct BigintColumn { 1: list<i64> values, 2: binary nulls }
 struct StringColumn { 1: list<string> values, 2: binary nulls }
 
 struct Column {
   1: optional BoolColumn as_bool
+  2: optional ByteColumn as_byte
+  3: optional ShortColumn as_short
   4: optional IntColumn as_int
   5: optional BigintColumn as_bigint
   7: optional StringColumn as_string

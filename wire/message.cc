@@ -8,6 +8,8 @@
 #include <limits>
 #include <memory>
 
+#include "absl/functional/function_ref.h"
+#include "absl/strings/cord.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -16,6 +18,11 @@
 
 namespace seam {
 namespace {
+
+// Payloads of a status.
+constexpr std::string_view kEngineWords = "seam/engine_words";
+constexpr std::string_view kEngineState = "seam/engine_state";
+constexpr std::string_view kPassedOn = "seam/passed_on";
 
 namespace thrift = apache::thrift;
 using thrift::protocol::TBinaryProtocol;
@@ -121,8 +128,8 @@ bool DecodeBody(std::string_view message, thrift::TBase& body) {
   return Reading(message, [&body](Reader& reader) { return reader.SeekBody() && body.read(&reader.protocol()) > 0; });
 }
 
-std::string EncodeCall(std::string_view method, const thrift::TBase& request) {
-  return Encode({std::string(method), MessageKind::kCall, 0}, 1, request);
+std::string EncodeCall(std::string_view method, const thrift::TBase& request, int32_t sequence) {
+  return Encode({std::string(method), MessageKind::kCall, sequence}, 1, request);
 }
 
 std::string EncodeReply(const MessageHeader& call, const thrift::TBase& response) {
@@ -177,11 +184,17 @@ hs2::Status ToWireStatus(const absl::Status& status) {
   wire.__set_sql_state(state);
   wire.__set_error_code(static_cast<int32_t>(status.code()));
   wire.__set_error_message(absl::StrCat("seam: ", status.message()));
+  if (const std::optional<absl::Cord> words = status.GetPayload(kPassedOn)) {
+    wire.error_message = std::string(*words);
+    wire.sql_state = std::string(status.GetPayload(kEngineState).value_or(absl::Cord()));
+    wire.error_code = 0;
+  }
   return wire;
 }
 
 absl::Status FromWireError(std::string_view message, std::string_view sql_state) {
   message = message.substr(0, message.find("\n\tat "));
+  const absl::Cord words(message);
   absl::ConsumePrefix(&message, "org.apache.hive.service.cli.HiveSQLException: ");
   absl::ConsumePrefix(&message, "Error running query: ");
   const std::string text = absl::StrCat("the engine said: ", message);
@@ -193,8 +206,20 @@ absl::Status FromWireError(std::string_view message, std::string_view sql_state)
                        ContainsAny(message, {"_NOT_FOUND] org.apache.spark.sql.catalyst.analysis.NoSuch",
                                              "TABLE_OR_VIEW_NOT_FOUND", "Table not found", "Database does not exist",
                                              "Partition not found", "Could not resolve path", "Table does not exist"});
-  return missing ? absl::NotFoundError(text) : absl::UnknownError(text);
+  absl::Status error = missing ? absl::NotFoundError(text) : absl::UnknownError(text);
+  error.SetPayload(kEngineWords, words);
+  error.SetPayload(kEngineState, absl::Cord(sql_state));
+  return error;
 }
+
+absl::Status AsEnginesOwn(absl::Status error, absl::FunctionRef<std::string(std::string_view)> edit) {
+  if (const std::optional<absl::Cord> words = error.GetPayload(kEngineWords)) {
+    error.SetPayload(kPassedOn, absl::Cord(edit(std::string(*words))));
+  }
+  return error;
+}
+
+bool IsEnginesOwn(const absl::Status& status) { return status.GetPayload(kPassedOn).has_value(); }
 
 absl::Status FromWireStatus(const hs2::Status& status) {
   if (status.code <= hs2::kStillExecuting) return absl::OkStatus();

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "hs2_types.h"
 
@@ -32,7 +33,7 @@ std::optional<Body> Decode(std::string_view message) {
   return DecodeBody(message, body) ? std::optional<Body>(std::move(body)) : std::nullopt;
 }
 
-std::string EncodeCall(std::string_view method, const apache::thrift::TBase& request);
+std::string EncodeCall(std::string_view method, const apache::thrift::TBase& request, int32_t sequence = 0);
 std::string EncodeReply(const MessageHeader& call, const apache::thrift::TBase& response);
 // The exception that tells a client that the server has no such method, or some other that any call can end in.
 std::string EncodeUnknownMethod(const MessageHeader& call);
@@ -51,5 +52,10 @@ hs2::Status ToWireStatus(const absl::Status& status);
 // forgot.
 absl::Status FromWireError(std::string_view message, std::string_view sql_state);
 absl::Status FromWireStatus(const hs2::Status& status);
+
+// Marks one of those as the answer to the client's own statement: ToWireStatus then gives the engine's words, as `edit`
+// leaves them, and its SQL state.
+absl::Status AsEnginesOwn(absl::Status error, absl::FunctionRef<std::string(std::string_view)> edit);
+bool IsEnginesOwn(const absl::Status& status);
 
 }  // namespace seam

@@ -1,6 +1,7 @@
 #include "wire/row_codec.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -27,16 +28,23 @@ hs2::Cell EncodeCell(const Value& value, bool is_integer) {
   return cell;
 }
 
+std::string NullBits(std::span<const ResultSet::Row> rows, size_t index) {
+  std::string nulls((rows.size() + 7) / 8, '\0');
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (!rows[i][index]) nulls[i / 8] = static_cast<char>(nulls[i / 8] | 1 << (i % 8));
+  }
+  return nulls;
+}
+
 hs2::Column EncodeColumn(const ResultSet& result, size_t index, size_t begin, size_t end) {
   hs2::Column column;
   const bool is_integer = result.columns[index].is_integer;
   column.__isset.as_bigint = is_integer;
   column.__isset.as_string = !is_integer;
-  std::string& nulls = is_integer ? column.as_bigint.nulls : column.as_string.nulls;
-  nulls.resize((end - begin + 7) / 8);
-  for (size_t i = 0; i < end - begin; ++i) {
-    const Value& value = result.rows[begin + i][index];
-    if (!value) nulls[i / 8] = static_cast<char>(nulls[i / 8] | 1 << (i % 8));
+  (is_integer ? column.as_bigint.nulls : column.as_string.nulls) =
+      NullBits(std::span(result.rows).subspan(begin, end - begin), index);
+  for (size_t i = begin; i < end; ++i) {
+    const Value& value = result.rows[i][index];
     if (is_integer) {
       column.as_bigint.values.push_back(IntegerOf(value));
     } else {
@@ -51,10 +59,23 @@ std::string TextOf(int32_t value) { return absl::StrCat(value); }
 std::string TextOf(int64_t value) { return absl::StrCat(value); }
 std::string TextOf(const std::string& value) { return value; }
 
+template <typename T>
+T ValueOf(const Value& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return value.value_or("");
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return value == "true";
+  } else {
+    return static_cast<T>(IntegerOf(value));
+  }
+}
+
 // Calls `visit` with the member of the union that is set, if seam knows it.
 template <typename Union, typename Visit>
-void VisitMember(const Union& value, Visit visit) {
+void VisitMember(Union& value, Visit visit) {
   if (value.__isset.as_bool) visit(value.as_bool);
+  if (value.__isset.as_byte) visit(value.as_byte);
+  if (value.__isset.as_short) visit(value.as_short);
   if (value.__isset.as_int) visit(value.as_int);
   if (value.__isset.as_bigint) visit(value.as_bigint);
   if (value.__isset.as_string) visit(value.as_string);
@@ -117,6 +138,44 @@ size_t DecodeRows(const hs2::RowSet& rows, std::vector<ResultSet::Row>& into) {
     });
   }
   return into.size() - first;
+}
+
+bool FilterRows(hs2::RowSet& rows, const std::function<bool(ResultSet::Row&)>& keep) {
+  const auto is_known = [](const auto& value) {
+    bool known = false;
+    VisitMember(value, [&known](const auto&) { known = true; });
+    return known;
+  };
+  if (!std::ranges::all_of(rows.columns, is_known) ||
+      (!rows.rows.empty() && !std::ranges::all_of(rows.rows.front().cells, is_known))) {
+    return false;
+  }
+  std::vector<ResultSet::Row> decoded;
+  DecodeRows(rows, decoded);
+  std::vector<ResultSet::Row> kept;
+  for (ResultSet::Row row : decoded) {
+    if (keep(row)) kept.push_back(std::move(row));
+  }
+  if (kept == decoded) return false;
+
+  rows.rows.resize(std::min(rows.rows.size(), kept.size()));
+  for (size_t i = 0; i < rows.rows.size(); ++i) {
+    for (size_t index = 0; index < rows.rows[i].cells.size(); ++index) {
+      VisitMember(rows.rows[i].cells[index], [&](auto& cell) {
+        cell.value = ValueOf<decltype(cell.value)>(kept[i].at(index));
+        cell.__isset.value = kept[i][index].has_value();
+      });
+    }
+  }
+  for (size_t index = 0; index < rows.columns.size(); ++index) {
+    VisitMember(rows.columns[index], [&](auto& column) {
+      column.values.clear();
+      for (const ResultSet::Row& row : kept)
+        column.values.push_back(ValueOf<typename decltype(column.values)::value_type>(row[index]));
+      column.nulls = NullBits(kept, index);
+    });
+  }
+  return true;
 }
 
 bool IsEmpty(const hs2::RowSet& rows) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "hs2_types.h"
@@ -18,6 +19,10 @@ std::vector<ResultSet::Column> DecodeSchema(const hs2::Schema& schema);
 // Appends the rows, and returns how many there were. Values of types other than text, integers and booleans become
 // NULL.
 size_t DecodeRows(const hs2::RowSet& rows, std::vector<ResultSet::Row>& into);
+
+// Takes out the rows that `keep` rejects, and puts in the values that it changes. Returns whether anything changed. A
+// row set with a type that seam does not decode is left as it is.
+bool FilterRows(hs2::RowSet& rows, const std::function<bool(ResultSet::Row&)>& keep);
 
 // Whether the row set is certain to have no row. It may have columns of types that seam does not decode.
 bool IsEmpty(const hs2::RowSet& rows);

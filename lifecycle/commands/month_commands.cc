@@ -4,7 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "lifecycle/drop/drop_job.h"
+#include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/jobs/detach.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
@@ -33,22 +33,6 @@ ResultSet::Row RowOf(const MoveRequest& request, const MoveReport& report) {
           report.acted ? report.outcome : "nothing to do: " + report.outcome};
 }
 
-// A job builds on the end state of the one before it on the same month.
-absl::Status FinishEarlierJobs(const Workshop& shop, const TableName& table, Month month, absl::Duration patience) {
-  const auto is_in_the_way = [month](const Job& job) {
-    return job.kind == Kind::kDrop || job.subject == MonthName(month);
-  };
-  for (const Job& job : shop.site.journal.OpenJobs(table)) {
-    if (!is_in_the_way(job)) continue;
-    shop.observer.Log(absl::StrCat("Finishing job ", job.id, " first"));
-    ABSL_RETURN_IF_ERROR(ResumeJob(shop, job, patience));
-  }
-  if (std::ranges::none_of(shop.site.journal.OpenJobs(table), is_in_the_way)) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      "the clean-up of an earlier job on this month still waits for a running statement. Try again when that has "
-      "ended");
-}
-
 absl::Status AttachOrphans(const Workshop& shop, const Layout& layout, Month month) {
   if (!layout.months.contains(month)) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
@@ -62,7 +46,7 @@ absl::Status AttachOrphans(const Workshop& shop, const Layout& layout, Month mon
 }
 
 absl::StatusOr<MoveReport> RunOne(const Workshop& shop, const TableName& table, const MoveRequest& request) {
-  ABSL_RETURN_IF_ERROR(FinishEarlierJobs(shop, table, request.month, shop.site.config.cleanup_wait));
+  ABSL_RETURN_IF_ERROR(FinishJobsOn(shop, table, request.month, shop.site.config.cleanup_wait));
   ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(table));
   ABSL_RETURN_IF_ERROR(AttachOrphans(shop, layout, request.month));
   if ((request.kind == Kind::kMerge || request.kind == Kind::kArchive) && layout.held.erase(request.month) > 0) {
@@ -71,7 +55,7 @@ absl::StatusOr<MoveReport> RunOne(const Workshop& shop, const TableName& table, 
   if (request.kind == Kind::kSplit && layout.months.contains(request.month)) {
     // Rows that came late go into the month first, so that every hour can be written whole.
     ABSL_RETURN_IF_ERROR(RunMove(shop, table, {Kind::kMerge, request.month}).status());
-    ABSL_RETURN_IF_ERROR(FinishEarlierJobs(shop, table, request.month, absl::InfiniteDuration()));
+    ABSL_RETURN_IF_ERROR(FinishJobsOn(shop, table, request.month, absl::InfiniteDuration()));
   }
   ABSL_ASSIGN_OR_RETURN(MoveReport report, RunMove(shop, table, request));
   // Retention may have taken a month's hours a few at a time.
@@ -156,8 +140,7 @@ absl::StatusOr<ResultSet> MoveMonths(const Workshop& shop, const Command& comman
     for (const auto& [month, hours] : present) {
       if (layout.months.contains(month) || kind == Kind::kMerge || kind == Kind::kArchive) months.insert(month);
     }
-    for (const Job& job :
-         shop.site.journal.Jobs([&](const Job& each) { return each.table == layout.name && each.quarantined; })) {
+    for (const Job& job : QuarantinedJobs(shop.site, layout.name)) {
       if (kind == Kind::kRestore) months.insert(ParseMonth(job.subject).value_or(named));
     }
     months.erase(months.find(named), months.end());
@@ -231,12 +214,6 @@ absl::StatusOr<ResultSet> RunMoves(const Workshop& shop, const TableName& table,
     for (const std::string& note : BypassNotes(*layout)) shop.observer.Log(note);
   }
   return result;
-}
-
-absl::Status ResumeJob(const Workshop& shop, const Job& job, absl::Duration patience) {
-  if (job.kind != Kind::kDrop) return ResumeMove(shop, job, patience);
-  ABSL_ASSIGN_OR_RETURN(DropPlan plan, LoadDropPlan(shop.site.journal, job));
-  return ResumeDrop(shop, job, plan);
 }
 
 }  // namespace seam

@@ -21,7 +21,4 @@ absl::StatusOr<ResultSet> RunMoves(const Workshop& shop, const TableName& table,
                                    const std::vector<MoveRequest>& requests, bool dry_run,
                                    absl::FunctionRef<bool()> may_go_on);
 
-// Takes an open job of any kind further. The caller holds the table's lock.
-absl::Status ResumeJob(const Workshop& shop, const Job& job, absl::Duration patience);
-
 }  // namespace seam

@@ -5,7 +5,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lifecycle/commands/enrolment.h"
 #include "lifecycle/commands/month_commands.h"
+#include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/months/adoption.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
@@ -146,12 +148,6 @@ absl::Status CheckOnlyTuning(const Layout& earlier, const Layout& layout) {
   return absl::FailedPreconditionError("those keys cannot change while a job is open; see SHOW PARTITION JOBS");
 }
 
-absl::Status FinishOpenJobs(const Workshop& shop, const TableName& table) {
-  for (const Job& job : shop.site.journal.OpenJobs(table))
-    ABSL_RETURN_IF_ERROR(ResumeJob(shop, job, absl::InfiniteDuration()));
-  return absl::OkStatus();
-}
-
 // For a table that was dropped or made anew behind seam's back.
 absl::StatusOr<bool> IsOrphaned(const Workshop& shop, const Layout& layout) {
   const absl::StatusOr<std::optional<Layout>> mark = ReadMark(shop.warehouse, layout.name);
@@ -164,17 +160,6 @@ absl::StatusOr<bool> IsOrphaned(const Workshop& shop, const Layout& layout) {
   return true;
 }
 
-absl::Status Unenrol(const Workshop& shop, const Layout& layout) {
-  for (Job& job : shop.site.journal.OpenJobs(layout.name)) {
-    job.state = Job::State::kFailed;
-    job.message = "the table is gone";
-    ABSL_RETURN_IF_ERROR(shop.Advance(job, "done"));
-  }
-  Change change{.table = layout.name, .unenrol = true};
-  for (const auto& [month, merged] : layout.months) change.manifests[month] = std::nullopt;
-  return shop.site.catalog.Commit(std::move(change)).status();
-}
-
 }  // namespace
 
 absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command) {
@@ -183,6 +168,18 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
   const Workshop shop{outer.site, outer.warehouse, outer.storages, notebook, outer.user};
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(command.table));
   ABSL_RETURN_IF_ERROR(CheckEnrollable(table, *shop.site.catalog.snapshot()));
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> former, FindFormerSelf(shop, table.name));
+  if (former) {
+    notebook.Log(
+        absl::StrCat("The table was renamed from ", former->name, ", and takes its policy and its months along"));
+    if (command.statement.dry_run) return notebook.Finish("Dry run; nothing was changed");
+    ABSL_ASSIGN_OR_RETURN(const auto former_lock, shop.Lock(former->name));
+    if (!shop.site.journal.OpenJobs(former->name).empty()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("a job is open on ", former->name, ". Give the table that name back until it is done"));
+    }
+    ABSL_RETURN_IF_ERROR(FollowRename(shop, *former, table.name));
+  }
   Change change{.table = table.name};
   ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> earlier, EarlierLayout(shop, table.name, change));
   ABSL_ASSIGN_OR_RETURN(Settings settings, MergeSettings(earlier, command.statement));
@@ -250,7 +247,7 @@ absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& comma
     return notebook.Finish(absl::StrCat("Dry run; nothing was changed. Would remove the policy of ", layout.name));
 
   ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
-  if (!orphaned) ABSL_RETURN_IF_ERROR(FinishOpenJobs(shop, layout.name));
+  if (!orphaned) ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, layout.name));
   ABSL_ASSIGN_OR_RETURN(layout, shop.LayoutOf(command.table));
   for (const auto& [month, merged] : layout.months) {
     // A month whose hours are lost stays in the table as seam found it.

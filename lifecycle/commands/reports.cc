@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "lifecycle/drop/matching.h"
 #include "lifecycle/engine/descriptions.h"
 #include "lifecycle/months/inventory.h"
@@ -123,12 +125,20 @@ absl::StatusOr<ResultSet> ShowPhysicalPartitions(const Workshop& shop, const Com
   return result;
 }
 
-absl::StatusOr<ResultSet> ShowLogicalColumns(const Workshop& shop, const Command& command,
-                                             std::string_view current_database) {
-  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
-  ABSL_ASSIGN_OR_RETURN(ResultSet result, shop.warehouse.RunIn(current_database, command.sql));
-  std::erase_if(result.rows,
-                [&](const auto& row) { return absl::EqualsIgnoreCase(Cell(row, 0), layout.policy.original_column); });
+absl::StatusOr<ResultSet> ShowCreateTable(const Site& site, const Command& command, Caller& caller) {
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
+  const Layout* layout = snapshot->Find(command.table);
+  if (layout == nullptr || result.columns.size() != 1) return result;
+  // Hive gives each line a row.
+  const bool by_lines = result.rows.size() > 1;
+  const auto add = [](std::string* out, const ResultSet::Row& row) { *out += row.front().value_or(""); };
+  const std::string sql = FilterCreateStatement(absl::StrJoin(result.rows, "\n", add), *layout, caller.dialect());
+  result.rows = {{sql}};
+  if (!by_lines) return result;
+  result.rows.clear();
+  for (const std::string_view line : absl::StrSplit(absl::StripTrailingAsciiWhitespace(sql), '\n'))
+    result.rows.push_back({std::string(line)});
   return result;
 }
 

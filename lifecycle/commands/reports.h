@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "lifecycle/jobs/caller.h"
 #include "lifecycle/jobs/workshop.h"
 #include "rewriter/planner.h"
 
@@ -17,8 +18,7 @@ ResultSet ShowJobs(const Site& site);
 absl::StatusOr<ResultSet> ShowLogicalPartitions(const Workshop& shop, const Command& command);
 absl::StatusOr<ResultSet> ShowPhysicalPartitions(const Workshop& shop, const Command& command);
 
-// DESCRIBE and SHOW COLUMNS, less the original column.
-absl::StatusOr<ResultSet> ShowLogicalColumns(const Workshop& shop, const Command& command,
-                                             std::string_view current_database);
+// Less seam's column and properties.
+absl::StatusOr<ResultSet> ShowCreateTable(const Site& site, const Command& command, Caller& caller);
 
 }  // namespace seam

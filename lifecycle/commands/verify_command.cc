@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lifecycle/commands/old_copies.h"
 #include "lifecycle/jobs/detach.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
@@ -32,6 +33,7 @@ class Verifier {
         ABSL_RETURN_IF_ERROR(CheckMonth(merged));
       }
     }
+    ABSL_RETURN_IF_ERROR(ReportOldCopies());
     if (problems_.empty()) return std::move(result_);
     return absl::DataLossError(
         absl::StrCat("verification found ", problems_.size(), " problem(s): ", absl::StrJoin(problems_, "; ")));
@@ -73,6 +75,16 @@ class Verifier {
            absl::StrCat("seam does not show ", NameSome(layout_.partition_columns, strays),
                         ". SET PARTITION POLICY adopts a month that was merged by hand"));
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReportOldCopies() {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<OldCopy> copies, FindOldCopies(shop_, layout_));
+    for (const OldCopy& copy : copies) {
+      Note("old copies", copy.is_superseded ? "notice" : "ok",
+           absl::StrCat(copy.month, ": ", copy.description, "; PURGE PARTITIONS deletes them"));
+    }
+    if (copies.empty()) Note("old copies", "ok", "none remains, in merged files or in quarantine");
     return absl::OkStatus();
   }
 

@@ -1,24 +1,50 @@
 #include "lifecycle/commands/workbench.h"
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "lifecycle/commands/month_commands.h"
+#include "lifecycle/commands/old_copies.h"
+#include "lifecycle/commands/partition_commands.h"
 #include "lifecycle/commands/policy_commands.h"
 #include "lifecycle/commands/reports.h"
+#include "lifecycle/commands/table_commands.h"
 #include "lifecycle/commands/verify_command.h"
+#include "lifecycle/commands/write_command.h"
 #include "lifecycle/drop/drop_command.h"
 #include "lifecycle/engine/sql_warehouse.h"
+#include "wire/message.h"
 
 namespace seam {
 namespace {
 
 using Kind = Statement::Kind;
 
-absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command, std::string_view current_database) {
+absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command, std::string_view current_database,
+                                   Caller& caller) {
   switch (command.statement.kind) {
+    case Kind::kQuery:
+    case Kind::kLoad:
+      return RunWrite(shop, command, caller);
+    case Kind::kAddPartitions:
+    case Kind::kAlterPartition:
+    case Kind::kTruncate:
+      return ChangePartitions(shop, command, caller);
+    case Kind::kAnalyze:
     case Kind::kDescribe:
-    case Kind::kShowColumns:
-      return ShowLogicalColumns(shop, command, current_database);
+      return InspectPartitions(shop, command, caller);
+    case Kind::kCreateTable:
+      return CreateAnew(shop, command, caller);
+    case Kind::kDropTable:
+    case Kind::kDropDatabase:
+      return DropTables(shop, command, caller);
+    case Kind::kRenameTable:
+      return RenameTable(shop, command, caller);
+    case Kind::kAddColumns:
+    case Kind::kChangeColumns:
+      return ChangeColumns(shop, command, caller);
+    case Kind::kPurge:
+      return PurgeOldCopies(shop, command);
     case Kind::kShowPartitions:
       return ShowLogicalPartitions(shop, command);
     case Kind::kShowPhysicalPartitions:
@@ -59,15 +85,17 @@ absl::Status Workbench::WithWorkshop(const Login& login, Observer& observer,
 }
 
 absl::StatusOr<ResultSet> Workbench::Run(const Command& command, std::string_view current_database, const Login& login,
-                                         Observer& observer) const {
+                                         Observer& observer, Caller& caller) const {
   if (command.statement.kind == Kind::kShowPolicies) return ShowPolicies(site);
   if (command.statement.kind == Kind::kShowJobs) return ShowJobs(site);
+  if (command.statement.kind == Kind::kShowCreate) return ShowCreateTable(site, command, caller);
   ResultSet result;
   const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& shop) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(result, Dispatch(shop, command, current_database));
+    ABSL_ASSIGN_OR_RETURN(result, Dispatch(shop, command, current_database, caller));
     return absl::OkStatus();
   });
   if (status.ok()) return result;
+  if (IsEnginesOwn(status)) return status;
   return absl::Status(status.code(), absl::StrCat(command.table, ": ", status.message()));
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "lifecycle/jobs/caller.h"
 #include "lifecycle/jobs/workshop.h"
 #include "rewriter/planner.h"
 #include "wire/engine.h"
@@ -21,9 +22,9 @@ struct Workbench {
   absl::Status WithWorkshop(const Login& login, Observer& observer,
                             absl::FunctionRef<absl::Status(const Workshop&)> work) const;
 
-  // An error starts with the table's name.
+  // An error starts with the table's name, unless it is the engine's answer to the caller's own statement.
   absl::StatusOr<ResultSet> Run(const Command& command, std::string_view current_database, const Login& login,
-                                Observer& observer) const;
+                                Observer& observer, Caller& caller) const;
 };
 
 // By the product name that an engine reports.

@@ -29,7 +29,7 @@ absl::Status DeleteThroughEngine(const Workshop& shop, const Job& job, const std
   for (const Location& directory : directories) attached[Partition(levels, absl::StrCat(attached.size()))] = directory;
   ABSL_RETURN_IF_ERROR(shop.warehouse.AddPartitions(*scratch, attached));
   ABSL_RETURN_IF_ERROR(DropWithProgress(shop, *scratch, KeysOf(attached), purge, /*cancellable=*/false));
-  return shop.warehouse.DropTable(name);
+  return shop.warehouse.DropTable(name, /*purge=*/false);
 }
 
 absl::StatusOr<std::string> DeleteItself(Storage& storage, const Location& location, bool purge) {

@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lifecycle/commands/unmerging.h"
 #include "lifecycle/drop/drop_job.h"
 #include "lifecycle/drop/location_guard.h"
 #include "lifecycle/drop/matching.h"
@@ -53,25 +54,16 @@ absl::Status ForgetEarlierTries(const Workshop& shop, const TableName& table, co
   return absl::OkStatus();
 }
 
-// Specs mean logical partitions. Those that seam keeps in a merged month cannot be dropped one by one.
-absl::Status KeepToUnmerged(const Workshop& shop, const Layout& layout, const Matchers& matchers,
-                            Locations& candidates) {
-  std::erase_if(candidates,
-                [&](const auto& entry) { return layout.reserves_values && layout.time.GenerationOf(entry.first); });
-  ABSL_ASSIGN_OR_RETURN(std::set<Partition> merged, MergedPartitions(shop.site.catalog, layout));
-  for (const auto& [partition, location] : candidates) {
-    if (layout.hidden_hours.contains(layout.time.OriginalOf(partition))) merged.insert(partition);
+// The table's own partitions, less those that hold merged months. Locating can take a statement for each, so the specs
+// are checked on names alone.
+absl::StatusOr<Locations> OwnPartitions(const Workshop& shop, const TableInfo& table) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> names, shop.warehouse.ListPartitions(table));
+  const absl::StatusOr<Layout> layout = shop.LayoutOf(table.name);
+  Locations own;
+  for (const Partition& partition : names) {
+    if (!layout.ok() || !layout->reserves_values || !layout->time.GenerationOf(partition)) own[partition];
   }
-  for (const Partition& partition : merged) {
-    if (std::ranges::none_of(matchers, [&](const auto& matcher) { return matcher.Matches(partition); })) continue;
-    const std::optional<Generation> whole = layout.time.GenerationOf(partition);
-    const Month month = whole ? whole->month : Month(layout.time.HourOf(partition).value_or(Hour()));
-    return absl::UnimplementedError(absl::StrCat("cannot drop ", PartitionName(layout.partition_columns, partition),
-                                                 ": it lies in a merged month. Run ALTER TABLE ", layout.name,
-                                                 " SPLIT PARTITIONS FOR '", MonthName(month),
-                                                 "' first, or set drop_after"));
-  }
-  return absl::OkStatus();
+  return own;
 }
 
 absl::StatusOr<Locations> Choose(const Matchers& matchers, const Locations& candidates, const DropPlan& earlier,
@@ -185,17 +177,32 @@ absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& co
   const std::string subject = SubjectOf(statement, matchers);
   ABSL_ASSIGN_OR_RETURN(DropPlan earlier, statement.dry_run ? DropPlan() : EarlierProgress(shop, table.name, subject));
 
-  // Locating can take a statement for each partition, so the specs are checked on names alone.
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> names, shop.warehouse.ListPartitions(table));
-  Locations candidates;
-  for (const Partition& partition : names) candidates[partition];
-  if (const Layout* layout = snapshot->Find(table.name)) {
-    ABSL_RETURN_IF_ERROR(KeepToUnmerged(shop, *layout, matchers, candidates));
-  }
-  ABSL_ASSIGN_OR_RETURN(const Locations chosen, Choose(matchers, candidates, earlier, statement.if_exists));
   DropPlan plan{
       .with_data = statement.with_data || (shop.site.config.engine_decides_drops && table.engine_surely_deletes),
       .purge = statement.purge};
+  // Specs mean logical partitions, wherever those are kept.
+  const bool enrolled = snapshot->Find(table.name) != nullptr;
+  const auto is_named = [&matchers](const Partition& partition) { return MatchesAny(matchers, partition); };
+  ABSL_ASSIGN_OR_RETURN(Locations candidates, OwnPartitions(shop, table));
+  if (enrolled) {
+    ABSL_ASSIGN_OR_RETURN(const auto months, ChooseMerged(shop, table.name, is_named));
+    for (const auto& [month, partitions] : months) {
+      for (const Partition& partition : partitions) {
+        candidates[partition];
+        if (!statement.dry_run) continue;
+        earlier.outcomes[partition] = plan.with_data
+                                          ? "would be dropped, and its merged month written without it"
+                                          : "would be written out of its merged month, and dropped; files kept";
+      }
+    }
+  }
+  ABSL_ASSIGN_OR_RETURN(Locations chosen, Choose(matchers, candidates, earlier, statement.if_exists));
+  if (enrolled && !statement.dry_run) {
+    ABSL_RETURN_IF_ERROR(plan.with_data ? Settle(shop, table.name, is_named) : Extract(shop, table.name, is_named));
+    ABSL_ASSIGN_OR_RETURN(chosen, OwnPartitions(shop, table));
+    std::erase_if(chosen, [&is_named](const auto& entry) { return !is_named(entry.first); });
+  }
+
   if (!chosen.empty()) {
     const std::vector<Partition> keys = KeysOf(chosen);
     ABSL_ASSIGN_OR_RETURN(const Locations located,
@@ -203,6 +210,14 @@ absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& co
     std::ranges::copy_if(located, std::inserter(plan.partitions, plan.partitions.end()),
                          [&chosen](const auto& entry) { return chosen.contains(entry.first); });
     if (plan.with_data) ABSL_RETURN_IF_ERROR(CheckDeletable(shop, table, located, plan.partitions));
+  }
+  if (enrolled && plan.with_data && !statement.dry_run) {
+    ABSL_ASSIGN_OR_RETURN(const auto outcomes,
+                          Discard(shop, table.name, is_named, plan.purge ? Erasure::kDelete : Erasure::kTrash));
+    for (const auto& [partition, outcome] : outcomes) {
+      earlier.outcomes[partition] =
+          absl::StrCat("dropped; its merged month was written without it", outcome == "done" ? "" : "; " + outcome);
+    }
   }
   return DropChosen(shop, statement, table, subject, std::move(plan), std::move(earlier));
 }

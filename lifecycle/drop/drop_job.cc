@@ -70,9 +70,7 @@ class DropJob {
     };
     ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> chosen, choose());
     if (parks) {
-      const auto is_writing = [](const Pin& pin) {
-        return !pin.finished && (pin.words().MayMention("insert") || pin.words().MayMention("load"));
-      };
+      const auto is_writing = [](const Pin& pin) { return pin.MayBeWriting(); };
       failure = shop_.AwaitStatements(table_.name, absl::InfiniteDuration(), is_writing).status();
     }
     if (failure.ok()) {

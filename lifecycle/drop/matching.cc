@@ -37,13 +37,6 @@ std::optional<std::string> Normalized(const Column& column, const std::string& v
   return absl::ParseCivilTime(value, &day) ? std::optional(absl::FormatCivilTime(day)) : std::nullopt;
 }
 
-std::string_view NormalComparator(std::string_view comparator) {
-  if (comparator == "==" || comparator == "<=>") return "=";
-  if (comparator == "!=") return "<>";
-  if (comparator == "!>") return "<=";
-  return comparator == "!<" ? ">=" : comparator;
-}
-
 }  // namespace
 
 absl::StatusOr<PartitionMatcher> PartitionMatcher::Create(const std::vector<Column>& columns,
@@ -62,7 +55,7 @@ absl::StatusOr<PartitionMatcher> PartitionMatcher::Create(const std::vector<Colu
     const Column& column = columns[*index];
     const std::string written = given.value.value_or(std::string(kDefaultPartition));
     const std::optional<std::string> value = Normalized(column, written);
-    const std::string comparator(NormalComparator(given.comparator));
+    const std::string& comparator = given.comparator;
     if (!value || (*value == kDefaultPartition && comparator != "=" && comparator != "<>")) {
       return absl::InvalidArgumentError(
           absl::StrCat("the ", column.type, " column ", column.name, " cannot be compared with '", written, "'"));
@@ -84,6 +77,11 @@ bool PartitionMatcher::Matches(const Partition& partition) const {
            (order == 0 && condition.comparator.ends_with('=')) ||
            (order > 0 && absl::StrContains(condition.comparator, '>'));
   });
+}
+
+bool MatchesAny(const std::vector<PartitionMatcher>& matchers, const Partition& partition) {
+  return std::ranges::any_of(matchers,
+                             [&partition](const PartitionMatcher& matcher) { return matcher.Matches(partition); });
 }
 
 }  // namespace seam

@@ -34,4 +34,6 @@ class PartitionMatcher {
   std::string text_;
 };
 
+bool MatchesAny(const std::vector<PartitionMatcher>& matchers, const Partition& partition);
+
 }  // namespace seam

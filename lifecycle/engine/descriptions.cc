@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -75,10 +76,14 @@ std::string Cell(const ResultSet::Row& row, size_t column) {
 Description::Description(const ResultSet& result) {
   std::vector<Column>* columns = &data_columns;
   std::string last_key;
+  bool in_defaults = false;
   for (const ResultSet::Row& row : result.rows) {
     const std::string first = Cell(row, 0);
     if (first.starts_with('#') && (Cell(row, 1).empty() || first == "# col_name")) {
       if (first != "# col_name") columns = first == "# Partition Information" ? &partition_columns : nullptr;
+      in_defaults = first == "# Column Default Values";
+    } else if (in_defaults) {
+      if (!first.empty()) defaults[absl::AsciiStrToLower(first)] = Cell(row, 2);
     } else if (columns != nullptr) {
       if (!first.empty() && !Cell(row, 1).empty()) columns->push_back({first, absl::AsciiStrToLower(Cell(row, 1))});
     } else if (!first.empty()) {
@@ -125,6 +130,9 @@ TableInfo Description::AsTable(const TableName& name) const {
   table.has_own_metadata = !Detail({"storage_handler"}).empty() ||
                            Mentions(Detail({"provider", "table_type", "inputformat", "spark.sql.sources.provider"}),
                                     {"iceberg", "delta", "hudi", "hoodie", "paimon", "kudu"});
+  table.is_marked =
+      details.contains("seam.layout.parts") || Mentions(Detail({"table properties"}), {"seam.layout.parts="});
+  table.defaults = defaults;
   return table;
 }
 
@@ -134,6 +142,20 @@ Locations LocationsInPlan(const ResultSet& plan, const TableInfo& table, const s
   const std::set<Partition> known(partitions.begin(), partitions.end());
   std::erase_if(found, [&known](const auto& entry) { return !known.contains(entry.first); });
   return found;
+}
+
+absl::StatusOr<std::vector<Partition>> PartitionsIn(const ResultSet& result, const TableInfo& table,
+                                                    const Dialect& dialect) {
+  std::vector<Partition> partitions;
+  if (dialect.lists_partitions_as_table) {
+    for (const auto& [partition, location] : LocationsInPartitionTable(result, table)) partitions.push_back(partition);
+    return partitions;
+  }
+  for (const ResultSet::Row& row : result.rows) {
+    ABSL_ASSIGN_OR_RETURN(partitions.emplace_back(),
+                          ParsePartitionName(table.partition_columns, row.front().value_or("")));
+  }
+  return partitions;
 }
 
 Locations LocationsInPartitionTable(const ResultSet& result, const TableInfo& table) {

@@ -22,7 +22,8 @@ std::string Cell(const ResultSet::Row& row, size_t column);
 struct Description {
   std::vector<Column> data_columns;
   std::vector<Column> partition_columns;
-  Settings details;  // "location", "table type", and Hive's table parameters. Keys are lower-cased.
+  Settings details;   // "location", "table type", and Hive's table parameters. Keys are lower-cased.
+  Settings defaults;  // By lower-cased column.
 
   explicit Description(const ResultSet& result);
   std::string Detail(std::initializer_list<std::string_view> keys) const;
@@ -32,6 +33,10 @@ struct Description {
 
 // The locations that the plan of a scan over all of `partitions` shows for certain. It may show none.
 Locations LocationsInPlan(const ResultSet& plan, const TableInfo& table, const std::vector<Partition>& partitions);
+
+// The result of SHOW PARTITIONS.
+absl::StatusOr<std::vector<Partition>> PartitionsIn(const ResultSet& result, const TableInfo& table,
+                                                    const Dialect& dialect);
 
 // Impala's SHOW PARTITIONS, with a column for each key.
 Locations LocationsInPartitionTable(const ResultSet& result, const TableInfo& table);

@@ -77,16 +77,7 @@ absl::StatusOr<Settings> SqlWarehouse::Properties(const TableName& table) {
 
 absl::StatusOr<std::vector<Partition>> SqlWarehouse::ListPartitions(const TableInfo& table) {
   ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW PARTITIONS " + QuoteName(table.name)));
-  std::vector<Partition> partitions;
-  if (dialect_.lists_partitions_as_table) {
-    for (const auto& [partition, location] : LocationsInPartitionTable(result, table)) partitions.push_back(partition);
-    return partitions;
-  }
-  for (const ResultSet::Row& row : result.rows) {
-    ABSL_ASSIGN_OR_RETURN(partitions.emplace_back(),
-                          ParsePartitionName(table.partition_columns, row.front().value_or("")));
-  }
-  return partitions;
+  return PartitionsIn(result, table, dialect_);
 }
 
 absl::StatusOr<Locations> SqlWarehouse::Locate(const TableInfo& table, const std::set<Partition>& current, bool all) {

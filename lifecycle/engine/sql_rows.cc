@@ -56,7 +56,7 @@ absl::StatusOr<std::string> SqlWarehouse::FreshSource(const Layout& layout, cons
   std::vector<std::string> parts;
   std::set<TableName> tables;
   if (rows.month) {
-    parts.push_back(MonthRowsSql(layout, dialect_, *rows.month));
+    parts.push_back(MonthRowsSql(layout, dialect_, *rows.month, rows.only));
     tables.insert(rows.month->table);
   }
   if (!rows.hours.empty()) {

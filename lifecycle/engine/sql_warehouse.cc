@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -81,9 +82,9 @@ absl::Status SqlWarehouse::CreateScratch(const TableName& table, size_t levels) 
   return Run(absl::Substitute(dialect_.create_scratch, QuoteName(table), absl::StrJoin(columns, ", ")));
 }
 
-absl::Status SqlWarehouse::DropTable(const TableName& table) {
+absl::Status SqlWarehouse::DropTable(const TableName& table, bool purge) {
   described_.erase(table);
-  return RunOn("DROP TABLE IF EXISTS $0", table);
+  return RunOn(purge ? "DROP TABLE IF EXISTS $0 PURGE" : "DROP TABLE IF EXISTS $0", table);
 }
 
 absl::Status SqlWarehouse::AddColumns(const TableName& table, const std::vector<Column>& columns) {
@@ -122,16 +123,17 @@ absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations
     described_[table.name].erase(partition);
     clauses.push_back(absl::StrCat(Clause(table, partition), " LOCATION ", QuoteString(location.ToString())));
   }
-  return InBatches(clauses, kSpecsPerStatement, " ", [&](const std::string& batch) {
-    const std::string add = absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch);
-    absl::Status added = Run(add);
-    if (!absl::StrContains(added.message(), "reserved substring")) return added;
-    // Hive adds its default partition by name only while the session calls that something else.
-    added = Run("SET hive.exec.default.partition.name=seam_adds_the_default_partition");
-    if (added.ok()) added = Run(add);
-    added.Update(Run(absl::StrCat("SET hive.exec.default.partition.name=", kDefaultPartition)));
-    return added;
+  const bool renames =
+      !dialect_.rename_default_partition.empty() && std::ranges::any_of(partitions, [](const auto& entry) {
+        return std::ranges::count(entry.first, kDefaultPartition) > 0;
+      });
+  if (renames)
+    ABSL_RETURN_IF_ERROR(Run(absl::Substitute(dialect_.rename_default_partition, "seam_adds_the_default_partition")));
+  absl::Status added = InBatches(clauses, kSpecsPerStatement, " ", [&](const std::string& batch) {
+    return Run(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch));
   });
+  if (renames) added.Update(Run(absl::Substitute(dialect_.rename_default_partition, kDefaultPartition)));
+  return added;
 }
 
 absl::Status SqlWarehouse::CheckNoLookAlikes(const TableInfo& table, const std::vector<Partition>& partitions) {

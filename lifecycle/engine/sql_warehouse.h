@@ -33,7 +33,7 @@ class SqlWarehouse : public Warehouse {
   absl::Status SetProperties(const TableName& table, const Settings& set, const std::set<std::string>& unset) override;
   absl::Status CreateLike(const TableName& table, const TableName& like, const std::optional<Location>& at) override;
   absl::Status CreateScratch(const TableName& table, size_t levels) override;
-  absl::Status DropTable(const TableName& table) override;
+  absl::Status DropTable(const TableName& table, bool purge) override;
   absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) override;
   absl::Status PublishView(const Layout& layout) override;
   absl::Status DropView(const Layout& layout) override;

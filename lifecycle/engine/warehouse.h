@@ -26,6 +26,7 @@ using Locations = std::map<Partition, Location>;
 struct Selection {
   std::optional<MergedMonth> month;  // Less its masked partitions.
   std::set<std::string> hours;       // Originals of partitions of the table itself.
+  std::set<std::string> only;        // If there are any, the originals to take from `month`.
 };
 
 class Warehouse {
@@ -50,7 +51,7 @@ class Warehouse {
   virtual absl::Status CreateLike(const TableName& table, const TableName& like, const std::optional<Location>& at) = 0;
   // A table with that many string partition columns, whose partitions' directories the engine deletes when they go.
   virtual absl::Status CreateScratch(const TableName& table, size_t levels) = 0;
-  virtual absl::Status DropTable(const TableName& table) = 0;  // If it exists.
+  virtual absl::Status DropTable(const TableName& table, bool purge) = 0;  // If it exists.
   virtual absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) = 0;
   // Creates or replaces Layout::AllView(). AlreadyExists if that name is taken by something that seam did not make.
   virtual absl::Status PublishView(const Layout& layout) = 0;

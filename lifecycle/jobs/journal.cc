@@ -18,7 +18,8 @@ using nlohmann::json;
 constexpr int kJobFormat = 1;
 constexpr size_t kEndedJobsKept = 2000;
 constexpr size_t kNumberDigits = 8;
-constexpr std::array<std::string_view, 6> kKinds = {"drop", "merge", "archive", "split", "expire", "restore"};
+constexpr std::array<std::string_view, 9> kKinds = {"drop",    "merge",   "archive", "split", "expire",
+                                                    "restore", "extract", "discard", "write"};
 constexpr std::array<std::string_view, 4> kStates = {"open", "done", "failed", "cancelled"};
 
 json Encode(const Job& job) {
@@ -115,6 +116,14 @@ absl::Status Journal::Save(const Job& job, Change change, std::optional<std::str
   jobs_[job.id] = job;
   lock.unlock();
   if (after_commit_) after_commit_(absl::StrCat(NameOf(job.kind), ":", job.step));
+  return absl::OkStatus();
+}
+
+absl::Status Journal::Forget(const Job& job) {
+  const std::scoped_lock lock(mutex_);
+  ABSL_RETURN_IF_ERROR(
+      catalog_.Commit({.table = job.table, .journal = {{Collection::kJobs, job.id, std::nullopt}}}).status());
+  jobs_.erase(job.id);
   return absl::OkStatus();
 }
 

@@ -18,7 +18,8 @@
 namespace seam {
 
 struct Job {
-  enum class Kind : uint8_t { kDrop, kMerge, kArchive, kSplit, kExpire, kRestore };
+  // A job of the kind kWrite only sees to it that a statement's scratch table, which is its `table`, goes again.
+  enum class Kind : uint8_t { kDrop, kMerge, kArchive, kSplit, kExpire, kRestore, kExtract, kDiscard, kWrite };
   enum class State : uint8_t { kOpen, kDone, kFailed, kCancelled };
 
   std::string id;  // Sorts by age, and is safe in a table's or a file's name.
@@ -50,6 +51,9 @@ class Journal {
   // Records the job, with `change` and a new plan if given, in one commit. A plan goes once
   // its job has ended and keeps no files.
   absl::Status Save(const Job& job, Change change, std::optional<std::string> plan);
+  // Leaves no trace of a job without a plan.
+  absl::Status Forget(const Job& job);
+
   absl::StatusOr<std::string> PlanOf(const Job& job) const;
 
   // Oldest first.

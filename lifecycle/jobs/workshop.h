@@ -25,6 +25,9 @@ struct JobConfig {
   absl::Duration cleanup_wait = absl::Seconds(10);
   bool guard_all_databases = true;  // Where a deletion looks for other tables in its way.
   bool engine_decides_drops = false;
+  // How long a look at the engine holds: at an enrolled table, and at a name that turned out to be another table's.
+  absl::Duration recheck_enrolled;
+  absl::Duration recheck_tables = absl::Minutes(1);
 };
 
 // What all work in one process shares.

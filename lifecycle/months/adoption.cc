@@ -26,8 +26,7 @@ absl::StatusOr<Tallies> Census(const Workshop& shop, const Layout& layout, Merge
     if (std::ranges::none_of(tallies, lacks_hour)) break;
   }
   for (const auto& [partition, tally] : tallies) {
-    const std::optional<Hour> hour = layout.time.HourOf(partition);
-    if (hour && Month(*hour) == month.generation.month) continue;
+    if (layout.time.MonthOf(partition) == month.generation.month) continue;
     return absl::FailedPreconditionError(absl::StrCat(
         "the merged month ", MonthName(month.generation.month), " has ", tally.rows, " row(s) whose ",
         month.hours == HourSource::kTimeColumn ? policy.time_column + " falls in " : policy.original_column + " is ",
@@ -108,9 +107,8 @@ absl::Status AdoptMonths(const Workshop& shop, const std::vector<Partition>& par
     auto& [month, merged] = *entry++;
     ABSL_ASSIGN_OR_RETURN(const Manifest known, shop.site.catalog.ManifestOf(layout.name, month));
     if (known.copied_us > 0 && !manifests.contains(month)) continue;  // A job of seam's wrote it.
-    std::erase_if(layout.hidden_hours, [&](const std::string& hour) {
-      return Month(layout.time.ParseOriginal(hour).value_or(Hour())) == month;
-    });
+    std::erase_if(layout.hidden_hours,
+                  [&](const std::string& hour) { return layout.time.MonthOfOriginal(hour) == month; });
     if (merged.table == layout.name && merged.generation.number == 1 && !layout.time.nested() &&
         !present.contains(month)) {
       shop.observer.Log(absl::StrCat("The merged month ", MonthName(month), " is gone from the table"));

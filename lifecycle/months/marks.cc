@@ -1,5 +1,7 @@
 #include "lifecycle/months/marks.h"
 
+#include <utility>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
@@ -38,7 +40,7 @@ absl::Status WriteMark(Warehouse& warehouse, const Layout& layout) {
 
 absl::Status RemoveMark(Warehouse& warehouse, const TableName& table) { return Replace(warehouse, table, {}); }
 
-absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const TableName& table) {
+absl::StatusOr<std::optional<Layout>> ReadAnyMark(Warehouse& warehouse, const TableName& table) {
   ABSL_ASSIGN_OR_RETURN(Settings properties, warehouse.Properties(table));
   size_t parts = 0;
   if (!absl::SimpleAtoi(properties["seam.layout.parts"], &parts)) return std::nullopt;
@@ -46,17 +48,24 @@ absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const Table
   for (size_t i = 0; i < parts && properties.contains(PartKey(i)); ++i) hex += properties[PartKey(i)];
   std::string encoded;
   if (!absl::HexStringToBytes(hex, &encoded)) return absl::DataLossError("its seam.layout properties are damaged");
-  ABSL_ASSIGN_OR_RETURN(Layout layout, DecodeLayout(encoded));
-  if (layout.name != table) return std::nullopt;
-  return layout;
+  return DecodeLayout(encoded);
+}
+
+absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(std::optional<Layout> mark, ReadAnyMark(warehouse, table));
+  return mark && mark->name == table ? mark : std::nullopt;
 }
 
 absl::Status Announce(const Workshop& shop, const TableName& table) {
-  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(table));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(table));
   ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, layout));
   if (layout.last_generation.empty()) return absl::OkStatus();
   absl::Status published = shop.warehouse.PublishView(layout);
-  if (!absl::IsAlreadyExists(published)) return published;
+  const bool is_taken = absl::IsAlreadyExists(published);
+  if ((is_taken || published.ok()) && std::exchange(layout.view_name_is_taken, is_taken) != is_taken) {
+    ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit({.table = table, .layout = std::move(layout)}).status());
+  }
+  if (!is_taken) return published;
   shop.observer.Log(
       absl::StrCat("Warning: ", published.message(), ", so readers that bypass seam have no view of all rows"));
   return absl::OkStatus();
@@ -78,7 +87,7 @@ std::vector<std::string> BypassNotes(const Layout& layout) {
                                "' applies, even to INSERT OVERWRITE"));
   if (!layout.views.empty()) {
     notes.push_back(
-        absl::StrCat("These views read the table as it is stored, so seam refuses them while months are merged: ",
+        absl::StrCat("These views are exact only through seam; to others they show the table as it is stored: ",
                      absl::StrJoin(layout.views, ", ")));
   }
   return notes;

@@ -16,6 +16,9 @@ absl::Status RemoveMark(Warehouse& warehouse, const TableName& table);
 // Nothing if the table has no mark, or only one that was copied from another table.
 absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const TableName& table);
 
+// The same, whichever table it was written for.
+absl::StatusOr<std::optional<Layout>> ReadAnyMark(Warehouse& warehouse, const TableName& table);
+
 // Brings the mark and the view up to the catalog's layout.
 absl::Status Announce(const Workshop& shop, const TableName& table);
 

@@ -26,6 +26,7 @@ absl::Status Again(std::string_view reason) { return absl::AbortedError(reason);
 
 // Whether a statement that was planned with `layout`, or with the table not enrolled, reads any outgoing file.
 bool ShowsOutgoing(const Layout* layout, const MovePlan& plan) {
+  if (plan.only_masks) return false;
   if (layout == nullptr) return true;
   const auto month = layout->months.find(plan.month);
   const bool same_generation =
@@ -35,7 +36,8 @@ bool ShowsOutgoing(const Layout* layout, const MovePlan& plan) {
 
 class MoveJob {
  public:
-  MoveJob(const Workshop& shop, Job job, MovePlan plan) : shop_(shop), job_(std::move(job)), plan_(std::move(plan)) {}
+  MoveJob(const Workshop& shop, Job job, MovePlan plan)
+      : shop_(shop), job_(std::move(job)), plan_(std::move(plan)), resumed_(!job_.step.empty()) {}
 
   absl::StatusOr<MoveReport> Run(absl::Duration patience) {
     absl::Status status = IsSwitched() ? absl::OkStatus() : RunToSwitch();
@@ -63,7 +65,10 @@ class MoveJob {
 
   absl::Status RunToSwitch() {
     ABSL_RETURN_IF_ERROR(Undo());
-    absl::Status status = Attempt();
+    // The statement that wanted these has failed, so they must not happen now.
+    const bool abandoned = resumed_ && (job_.kind == Kind::kExtract || job_.kind == Kind::kDiscard);
+    if (abandoned) nothing_to_do_ = "undone, because its statement had ended";
+    absl::Status status = abandoned ? absl::OkStatus() : Attempt();
     for (int attempts = 1; absl::IsAborted(status) && attempts < kMostAttempts; ++attempts) {
       Log(absl::StrCat(status.message(), "; starting over"));
       ABSL_RETURN_IF_ERROR(Undo());
@@ -74,14 +79,18 @@ class MoveJob {
       return {status.code(), absl::StrCat(status.message(), ". Tidying up failed too: ", undone.message())};
     }
     job_.state = status.ok() ? Job::State::kDone : Job::State::kFailed;
-    if (absl::IsCancelled(status)) job_.state = Job::State::kCancelled;
+    if (absl::IsCancelled(status) || abandoned) job_.state = Job::State::kCancelled;
     job_.message = status.ok() ? nothing_to_do_ : status.message();
     status.Update(Save("undone"));
     return status;
   }
 
   absl::Status Attempt() {
-    plan_ = {.month = plan_.month, .expire_before = plan_.expire_before, .attempt = plan_.attempt + 1};
+    plan_ = {.month = plan_.month,
+             .expire_before = plan_.expire_before,
+             .attempt = plan_.attempt + 1,
+             .chosen = plan_.chosen,
+             .erasure = plan_.erasure};
     ABSL_ASSIGN_OR_RETURN(Layout layout, RefreshLayout(shop_, job_.table));
     ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop_.warehouse.Describe(job_.table));
     const absl::Time began = shop_.observer.Now();
@@ -89,8 +98,7 @@ class MoveJob {
     if (!nothing_to_do_.empty()) return absl::OkStatus();
     // Files move before any partition is dropped, so the engine has its say first.
     ABSL_RETURN_IF_ERROR(shop_.warehouse.CheckMayDrop(layout));
-    ABSL_ASSIGN_OR_RETURN(layout.views, shop_.warehouse.ViewsOver(layout.name, layout.AllView()));
-    if (job_.kind == Kind::kExpire) return Switch(std::move(layout));
+    if (job_.kind == Kind::kExpire || (job_.kind == Kind::kDiscard && !plan_.after)) return Switch(std::move(layout));
 
     const absl::StatusOr<Tallies> tallies = CopyAndVerify(layout, table);
     if (absl::IsCancelled(tallies.status()) || absl::IsUnavailable(tallies.status())) return tallies.status();
@@ -119,15 +127,19 @@ class MoveJob {
       if (plan_.after->table != layout.name) layout.tier_tables.insert(plan_.after->table);
       layout.reserves_values |= plan_.after->table == layout.name;
     }
+    layout.moving = plan_.month;
     ABSL_RETURN_IF_ERROR(Save("publish", {.layout = layout}));
     ABSL_RETURN_IF_ERROR(Announce(shop_, layout.name));
+    ABSL_ASSIGN_OR_RETURN(layout, shop_.LayoutOf(job_.table));
     const bool in_place = plan_.after && plan_.after->table == layout.name;
-    const auto would_see_them = [&](const Pin& pin) {
+    const auto is_in_the_way = [&](const Pin& pin) {
       const Layout* seen = pin.snapshot().Find(layout.name);
+      // A write that ended after the last look at the files would not show until the job is done.
+      if (pin.MayBeWriting() && (seen == nullptr || seen->moving != plan_.month)) return true;
       if (seen == nullptr) return in_place || !hours.empty();
       return (in_place && !seen->reserves_values) || !std::ranges::includes(seen->hidden_hours, hours);
     };
-    ABSL_RETURN_IF_ERROR(shop_.AwaitStatements(layout.name, absl::InfiniteDuration(), would_see_them).status());
+    ABSL_RETURN_IF_ERROR(shop_.AwaitStatements(layout.name, absl::InfiniteDuration(), is_in_the_way).status());
     ABSL_RETURN_IF_ERROR(Publish(shop_, plan_.incoming));
     // Expired rows have nothing to be compared with.
     if (!plan_.restores.empty() && !plan_.before) return Tallies();
@@ -144,7 +156,9 @@ class MoveJob {
     ABSL_RETURN_IF_ERROR(PlanStage(shop_, job_, layout, target, plan_));
     ABSL_RETURN_IF_ERROR(Save("stage"));
     const Volume source = VolumeOf(plan_.outgoing);
-    Log(absl::StrCat("copying ", source.files, " file(s), ", source.bytes, " bytes, into ", target.name));
+    Log(plan_.only_masks
+            ? absl::StrCat("writing ", plan_.chosen.size(), " partition(s) back out")
+            : absl::StrCat("copying ", source.files, " file(s), ", source.bytes, " bytes, into ", target.name));
     const int64_t wanted = layout.policy.target_file_size;
     const int64_t files = std::max<int64_t>(1, measured_bytes_.value_or(source.bytes) / wanted);
     ABSL_RETURN_IF_ERROR(FillStage(shop_, layout, target, files, plan_));
@@ -172,14 +186,18 @@ class MoveJob {
 
   absl::Status Switch(Layout layout) {
     Change change;
-    if (plan_.before) layout.months.erase(plan_.month);
-    if (plan_.after) layout.months[plan_.month] = *plan_.after;
-    if (plan_.before || plan_.after) {
-      change.manifests[plan_.month] = plan_.after ? std::optional(plan_.manifest_after) : std::nullopt;
+    layout.moving.reset();
+    if (plan_.only_masks) {
+      layout.months.at(plan_.month).masked.insert(plan_.chosen.begin(), plan_.chosen.end());
+    } else if (plan_.after) {
+      layout.months[plan_.month] = *plan_.after;
+      change.manifests[plan_.month] = plan_.manifest_after;
+    } else if (plan_.before) {
+      layout.months.erase(plan_.month);
+      change.manifests[plan_.month] = std::nullopt;
     }
     std::erase_if(layout.hidden_hours, [&](const std::string& hour) {
-      const bool of_month = Month(layout.time.ParseOriginal(hour).value_or(Hour())) == plan_.month;
-      return of_month && !unsettled_.contains(hour);
+      return layout.time.MonthOfOriginal(hour) == plan_.month && !unsettled_.contains(hour);
     });
     layout.hidden_hours.merge(HoursOf(plan_.outgoing, layout.time));
     if (job_.kind == Kind::kSplit || job_.kind == Kind::kRestore) layout.held.insert(plan_.month);
@@ -199,6 +217,7 @@ class MoveJob {
     }
     ABSL_RETURN_IF_ERROR(RemoveStage(shop_, plan_));
     ABSL_ASSIGN_OR_RETURN(Layout layout, shop_.LayoutOf(job_.table));
+    layout.moving.reset();
     size_t revealed = 0;
     for (const std::string& hour : HoursOf(plan_.incoming, layout.time)) revealed += layout.hidden_hours.erase(hour);
     ABSL_RETURN_IF_ERROR(Save("undone", {.layout = std::move(layout)}));
@@ -226,6 +245,7 @@ class MoveJob {
     }
     ABSL_RETURN_IF_ERROR(Announce(shop_, job_.table));
     if (!plan_.restores.empty()) ABSL_RETURN_IF_ERROR(EmptyQuarantine(shop_, plan_.restores));
+    if (plan_.erasure != Erasure::kQuarantine) ABSL_RETURN_IF_ERROR(EraseOldCopies(shop_, job_, plan_));
     job_.state = Job::State::kDone;
     if (!plan_.quarantines.empty()) job_.quarantined = shop_.observer.Now();
     if (absl::Status saved = Save("done"); !saved.ok()) {
@@ -264,6 +284,7 @@ class MoveJob {
   const Workshop& shop_;
   Job job_;
   MovePlan plan_;
+  const bool resumed_;
   std::string nothing_to_do_;
   std::set<std::string> changed_once_;
   std::set<std::string> unsettled_;
@@ -274,17 +295,23 @@ Job NewJob(const Workshop& shop, const TableName& table, const MoveRequest& requ
   return shop.site.journal.NewJob(table, request.kind, MonthName(request.month), shop.user, shop.observer.Now());
 }
 
+MovePlan NewPlan(const MoveRequest& request) {
+  return {.month = request.month,
+          .expire_before = request.expire_before,
+          .chosen = request.chosen,
+          .erasure = request.erasure};
+}
+
 }  // namespace
 
 absl::StatusOr<MoveReport> RunMove(const Workshop& shop, const TableName& table, const MoveRequest& request) {
-  return MoveJob(shop, NewJob(shop, table, request), {.month = request.month, .expire_before = request.expire_before})
-      .Run(shop.site.config.cleanup_wait);
+  return MoveJob(shop, NewJob(shop, table, request), NewPlan(request)).Run(shop.site.config.cleanup_wait);
 }
 
 absl::StatusOr<MoveReport> PreviewMove(const Workshop& shop, const TableName& name, const MoveRequest& request) {
   ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
-  MoveReport report{.plan = {.month = request.month, .expire_before = request.expire_before}};
+  MoveReport report{.plan = NewPlan(request)};
   ABSL_ASSIGN_OR_RETURN(report.outcome, Survey(shop, NewJob(shop, name, request), layout, table, {}, report.plan));
   report.acted = report.outcome.empty();
   if (report.acted) report.outcome = "dry run; nothing was changed";

@@ -8,8 +8,8 @@
 //   revealed    The hours are hidden no longer, so what is written to them from now on shows.
 //   done
 //
-// Up to the switch, any failure is undone, and after a crash the move starts over. After it, the job only goes
-// forwards.
+// Up to the switch, any failure is undone, and after a crash the move starts over, unless it served a statement. After
+// it, the job only goes forwards.
 #pragma once
 
 #include <string>
@@ -25,6 +25,8 @@ struct MoveRequest {
   Job::Kind kind = Job::Kind::kMerge;
   Month month;
   std::string expire_before;
+  std::set<Partition> chosen;
+  Erasure erasure = Erasure::kQuarantine;
 };
 
 struct MoveReport {

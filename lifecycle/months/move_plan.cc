@@ -7,8 +7,12 @@ namespace seam {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Piece, table, partition, location, aside, files, is_hour, is_copy, overwritten,
                                    added)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MovePlan, month, expire_before, attempt, before, after, manifest_before,
-                                   manifest_after, incoming, outgoing, stage_table, stage, quarantines, restores)
+NLOHMANN_JSON_SERIALIZE_ENUM(Erasure, {{Erasure::kQuarantine, "quarantine"},
+                                       {Erasure::kTrash, "trash"},
+                                       {Erasure::kDelete, "delete"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MovePlan, month, expire_before, attempt, before, after, manifest_before,
+                                                manifest_after, incoming, outgoing, stage_table, stage, quarantines,
+                                                restores, chosen, erasure, only_masks)
 
 Volume VolumeOf(const std::vector<Piece>& pieces) {
   Volume total;

@@ -6,6 +6,8 @@
 //   archive   the same, in the archive        the same
 //   split     the hours                       the generation
 //   expire    nothing                         the hours, and any generation
+//   extract   some of the hours               nothing: they are masked. If it takes them all, the generation
+//   discard   a generation without some hours the generation
 //   restore   what an earlier job took out    what that job brought in
 #pragma once
 
@@ -36,6 +38,9 @@ struct Piece {
   std::vector<FileStatus> added;  // Data files that were seen beside the copied ones, so their rows add to those.
 };
 
+// What a discard does with the files that it replaces, and with the month's earlier ones.
+enum class Erasure : uint8_t { kQuarantine, kTrash, kDelete };
+
 struct MovePlan {
   Month month;
   std::string expire_before;  // For retention: the cut-off, as yyyy-MM-ddTHH:mm:ss in the policy's zone.
@@ -53,6 +58,10 @@ struct MovePlan {
   std::optional<Location> stage;
   std::set<Location> quarantines;
   std::string restores;  // The job whose quarantine the incoming files come from.
+
+  std::set<Partition> chosen;  // The logical partitions to extract or to discard.
+  Erasure erasure = Erasure::kQuarantine;
+  bool only_masks = false;  // It takes the chosen out of a generation that stays.
 };
 
 Volume VolumeOf(const std::vector<Piece>& pieces);

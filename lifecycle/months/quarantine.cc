@@ -5,6 +5,20 @@
 #include "lifecycle/months/pieces.h"
 
 namespace seam {
+namespace {
+
+absl::Status EraseFolders(const Workshop& shop, const std::set<Location>& folders, Erasure erasure) {
+  for (const Location& folder : folders) {
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfWork(shop, folder));
+    ABSL_ASSIGN_OR_RETURN(const bool to_trash, erasure == Erasure::kTrash ? storage->HasTrash() : false);
+    ABSL_ASSIGN_OR_RETURN(const std::optional<FileStatus> present, storage->Stat(folder));
+    if (to_trash && present) ABSL_RETURN_IF_ERROR(storage->Trash(folder).status());
+    ABSL_RETURN_IF_ERROR(RemoveWorkFolder(*storage, folder));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 bool IsQuarantineOver(const Site& site, const Job& job, absl::Time now) {
   if (!job.quarantined) return false;
@@ -16,17 +30,29 @@ bool IsQuarantineOver(const Site& site, const Job& job, absl::Time now) {
          keep.Before(absl::ToCivilSecond(now, absl::UTCTimeZone()));
 }
 
-absl::Status EmptyQuarantine(const Workshop& shop, std::string_view job_id) {
+absl::Status EmptyQuarantine(const Workshop& shop, std::string_view job_id, Erasure erasure) {
   for (Job& job : shop.site.journal.Jobs([job_id](const Job& each) { return each.id == job_id && each.quarantined; })) {
     ABSL_ASSIGN_OR_RETURN(const MovePlan plan, LoadMovePlan(shop.site.journal, job));
-    for (const Location& folder : plan.quarantines) {
-      ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfWork(shop, folder));
-      ABSL_RETURN_IF_ERROR(RemoveWorkFolder(*storage, folder));
-    }
+    ABSL_RETURN_IF_ERROR(EraseFolders(shop, plan.quarantines, erasure));
     job.quarantined.reset();
     ABSL_RETURN_IF_ERROR(shop.Advance(job, "emptied"));
   }
   return absl::OkStatus();
+}
+
+absl::Status EraseOldCopies(const Workshop& shop, const Job& job, MovePlan& plan) {
+  for (const Job& earlier : QuarantinedJobs(shop.site, job.table)) {
+    // What has expired holds other hours than any that the month had.
+    if (earlier.subject != job.subject || earlier.kind == Job::Kind::kExpire) continue;
+    ABSL_RETURN_IF_ERROR(EmptyQuarantine(shop, earlier.id, plan.erasure));
+  }
+  ABSL_RETURN_IF_ERROR(EraseFolders(shop, plan.quarantines, plan.erasure));
+  plan.quarantines.clear();
+  return absl::OkStatus();
+}
+
+std::vector<Job> QuarantinedJobs(const Site& site, const TableName& table) {
+  return site.journal.Jobs([&table](const Job& job) { return job.table == table && job.quarantined; });
 }
 
 }  // namespace seam

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "lifecycle/jobs/workshop.h"
+#include "lifecycle/months/move_plan.h"
 
 namespace seam {
 
@@ -12,6 +14,12 @@ namespace seam {
 bool IsQuarantineOver(const Site& site, const Job& job, absl::Time now);
 
 // Deletes them for good. Safe to repeat.
-absl::Status EmptyQuarantine(const Workshop& shop, std::string_view job_id);
+absl::Status EmptyQuarantine(const Workshop& shop, std::string_view job_id, Erasure erasure = Erasure::kDelete);
+
+// For a discard: the files that it replaced, and those that earlier jobs replaced in its month. Safe to repeat.
+absl::Status EraseOldCopies(const Workshop& shop, const Job& job, MovePlan& plan);
+
+// The table's jobs that have files in quarantine, oldest first.
+std::vector<Job> QuarantinedJobs(const Site& site, const TableName& table);
 
 }  // namespace seam

@@ -52,7 +52,11 @@ absl::Status CopyWriterOptions(Warehouse& warehouse, const TableName& from, cons
 }  // namespace
 
 Selection OutgoingRows(const Layout& layout, const MovePlan& plan) {
-  return {plan.before, HoursOf(plan.outgoing, layout.time, /*with_copies=*/false)};
+  Selection rows{plan.before, HoursOf(plan.outgoing, layout.time, /*with_copies=*/false)};
+  for (const Partition& partition : plan.chosen) {
+    if (plan.only_masks) rows.only.insert(layout.time.OriginalOf(partition));
+  }
+  return rows;
 }
 
 Selection IncomingRows(const Layout& layout, const MovePlan& plan) {
@@ -89,7 +93,7 @@ absl::Status FillStage(const Workshop& shop, const Layout& layout, const TableIn
   ABSL_ASSIGN_OR_RETURN(Locations written, shop.warehouse.Locate(stage, {}, /*all=*/true));
   if (!plan.after && plan.before) {  // Hours without rows come back too.
     for (const auto& [partition, tally] : plan.manifest_before.partitions) {
-      if (!plan.before->masked.contains(partition))
+      if (plan.only_masks ? plan.chosen.contains(partition) : !plan.before->masked.contains(partition))
         written.try_emplace(partition, folder / PartitionName(target.partition_columns, partition));
     }
   }
@@ -105,7 +109,7 @@ absl::Status FillStage(const Workshop& shop, const Layout& layout, const TableIn
 
 absl::Status RemoveStage(const Workshop& shop, const MovePlan& plan) {
   if (!plan.stage || !plan.stage_table) return absl::OkStatus();
-  ABSL_RETURN_IF_ERROR(shop.warehouse.DropTable(*plan.stage_table));
+  ABSL_RETURN_IF_ERROR(shop.warehouse.DropTable(*plan.stage_table, /*purge=*/false));
   ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfWork(shop, *plan.stage));
   return RemoveWorkFolder(*storage, *plan.stage);
 }

@@ -28,9 +28,10 @@ class Surveyor {
       plan_.before = merged->second;
       ABSL_ASSIGN_OR_RETURN(plan_.manifest_before, shop_.site.catalog.ManifestOf(layout_.name, plan_.month));
     }
-    if (job_.kind == Kind::kSplit) return ForSplit();
+    if (job_.kind == Kind::kSplit || job_.kind == Kind::kExtract) return ForSplit();
     if (job_.kind == Kind::kRestore) return ForRestore();
     if (job_.kind == Kind::kExpire) return ForExpiry();
+    if (job_.kind == Kind::kDiscard) return ForDiscard();
     std::erase_if(live_, [&](const Partition& hour) { return unsettled.contains(time_.OriginalOf(hour)); });
     return ForMerge();
   }
@@ -47,13 +48,34 @@ class Surveyor {
     if (plan_.outgoing.empty() && (archived || job_.kind == Kind::kMerge))
       return archived ? "already archived" : "already merged";
 
-    MergedMonth& after = plan_.after.emplace();
-    after.table = policy.in_place ? layout_.name : policy.companion_table;
-    if (archived || job_.kind == Kind::kArchive) after.table = policy.archive_table;
-    after.generation.month = plan_.month;
-    after.hours = lost ? HourSource::kLost : HourSource::kOriginalColumn;
+    MergedMonth& after = PlanGeneration();
     if (!plan_.before) return "";
     ABSL_RETURN_IF_ERROR(SettleLateWrites(*plan_.before, after));
+    ABSL_RETURN_IF_ERROR(TakeGeneration(*plan_.before));
+    return "";
+  }
+
+  MergedMonth& PlanGeneration() {
+    const Policy& policy = layout_.policy;
+    MergedMonth& after = plan_.after.emplace();
+    after.table = policy.in_place ? layout_.name : policy.companion_table;
+    if (job_.kind == Kind::kArchive || (plan_.before && plan_.before->table == policy.archive_table)) {
+      after.table = policy.archive_table;
+    }
+    after.generation.month = plan_.month;
+    if (plan_.before && plan_.before->hours == HourSource::kLost) after.hours = HourSource::kLost;
+    return after;
+  }
+
+  absl::StatusOr<std::string> ForDiscard() {
+    if (!plan_.before) return "not merged";
+    plan_.before->masked.insert(plan_.chosen.begin(), plan_.chosen.end());
+    const auto stays = [this](const auto& entry) { return !plan_.before->masked.contains(entry.first); };
+    if (std::ranges::any_of(plan_.manifest_before.partitions, stays)) {
+      MergedMonth& after = PlanGeneration();
+      std::ranges::set_difference(plan_.before->appended, plan_.before->masked,
+                                  std::inserter(after.appended, after.appended.end()));
+    }
     ABSL_RETURN_IF_ERROR(TakeGeneration(*plan_.before));
     return "";
   }
@@ -100,10 +122,13 @@ class Surveyor {
     if (plan_.before->hours == HourSource::kLost) return "its hours are lost, so it stays as it is";
     std::set<std::string> hours;
     for (const auto& [partition, tally] : plan_.manifest_before.partitions) {
-      if (!plan_.before->masked.contains(partition)) hours.insert(time_.OriginalOf(partition));
+      if (plan_.before->masked.contains(partition)) continue;
+      const bool stays = job_.kind == Kind::kExtract && !plan_.chosen.contains(partition);
+      plan_.only_masks |= stays;
+      if (!stays) hours.insert(time_.OriginalOf(partition));
     }
     ABSL_RETURN_IF_ERROR(CheckNoneLive(hours, "Run the statement again"));
-    ABSL_RETURN_IF_ERROR(TakeGeneration(*plan_.before));
+    if (!plan_.only_masks) ABSL_RETURN_IF_ERROR(TakeGeneration(*plan_.before));
     return "";
   }
 
@@ -124,7 +149,8 @@ class Surveyor {
   absl::StatusOr<std::string> ForRestore() {
     const std::vector<Job> kept = shop_.site.journal.Jobs([this](const Job& job) {
       return job.table == layout_.name && job.subject == job_.subject && job.quarantined &&
-             job.state == Job::State::kDone && job.kind != Kind::kSplit && job.kind != Kind::kRestore;
+             job.state == Job::State::kDone &&
+             (job.kind == Kind::kMerge || job.kind == Kind::kArchive || job.kind == Kind::kExpire);
     });
     if (kept.empty()) return "nothing of it is in quarantine";
     ABSL_ASSIGN_OR_RETURN(MovePlan undone, LoadMovePlan(shop_.site.journal, kept.back()));
@@ -133,6 +159,7 @@ class Surveyor {
     if (identity(undone.after) != identity(plan_.before))
       return "it has been split or merged anew since its files were set aside";
 
+    if (HasChangedSince(undone)) return "hours of it have been changed since its files were set aside";
     plan_.restores = kept.back().id;
     plan_.after = undone.before;
     plan_.manifest_after = undone.manifest_before;
@@ -151,6 +178,16 @@ class Surveyor {
     ABSL_RETURN_IF_ERROR(CheckNoneLive(HoursOf(plan_.incoming, time_), "Use SPLIT PARTITIONS, which keeps those rows"));
     if (plan_.before) ABSL_RETURN_IF_ERROR(TakeGeneration(*plan_.before));
     return "";
+  }
+
+  // Whether seam has taken hours out of the generation that `move` made, or has emptied it.
+  bool HasChangedSince(const MovePlan& move) const {
+    if (!plan_.before) return false;
+    std::set<Partition> masked = plan_.before->masked;
+    for (const Piece& piece : move.outgoing) {
+      if (piece.overwritten) masked.erase(piece.partition);
+    }
+    return !masked.empty() || plan_.manifest_before.partitions != move.manifest_after.partitions;
   }
 
   // Incoming hours are hidden while they are filled, which would hide rows that are there already.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace seam {
@@ -34,8 +35,14 @@ absl::StatusOr<std::vector<Column>> MissingColumns(const Layout& layout, const T
 
 absl::StatusOr<TableInfo> Align(const Workshop& shop, const Layout& layout, const TableName& name) {
   ABSL_ASSIGN_OR_RETURN(TableInfo tier, shop.warehouse.Describe(name));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Column> missing, MissingColumns(layout, tier));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Column> missing, MissingColumns(layout, tier));
   if (missing.empty()) return tier;
+  // Rows that were there before a column read as its default.
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  for (Column& column : missing) {
+    const auto given = table.defaults.find(absl::AsciiStrToLower(column.name));
+    if (given != table.defaults.end()) absl::StrAppend(&column.type, " DEFAULT ", given->second);
+  }
   ABSL_RETURN_IF_ERROR(shop.warehouse.AddColumns(name, missing));
   shop.site.traffic.NoteChange(name);
   return shop.warehouse.Describe(name);
@@ -50,6 +57,7 @@ absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, 
   layout.held = earlier.held;
   layout.views = earlier.views;
   layout.tier_tables = earlier.tier_tables;
+  layout.view_name_is_taken = earlier.view_name_is_taken;
   if (earlier.months.empty() && earlier.hidden_hours.empty()) return layout;
 
   if (layout.policy.time_columns != earlier.policy.time_columns || layout.policy.format != earlier.policy.format ||
@@ -72,10 +80,7 @@ absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, 
 }
 
 absl::Status AlignTiers(const Workshop& shop, const Layout& layout) {
-  std::set<TableName> in_use;
-  for (const auto& [month, merged] : layout.months) in_use.insert(merged.table);
-  in_use.erase(layout.name);
-  for (const TableName& tier : in_use) ABSL_RETURN_IF_ERROR(Align(shop, layout, tier).status());
+  for (const TableName& tier : layout.TiersInUse()) ABSL_RETURN_IF_ERROR(Align(shop, layout, tier).status());
   return absl::OkStatus();
 }
 

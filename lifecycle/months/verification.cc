@@ -61,6 +61,20 @@ absl::Status CheckFooters(const Workshop& shop, const Layout& layout, const Tabl
                                ". Run the job as a user without row filters, on partitions without subfolders"));
 }
 
+// The same for some hours of a generation, whose files hold others too. The manifest was checked against such files.
+absl::Status CheckManifest(const Layout& layout, const MovePlan& plan, Tallies seen) {
+  Tallies recorded = plan.manifest_before.partitions;
+  std::erase_if(recorded, [&plan](const auto& entry) { return !plan.chosen.contains(entry.first); });
+  for (Tallies* tallies : {&recorded, &seen}) {
+    for (auto& [partition, tally] : *tallies) {
+      if (plan.manifest_before.columns != layout.data_columns) tally.checksum.clear();
+    }
+  }
+  const std::string difference = FirstDifference(layout.partition_columns, recorded, seen);
+  return difference.empty() ? absl::OkStatus()
+                            : Mismatch("against what was merged, as this user sees it, " + difference);
+}
+
 absl::Status CheckCodec(const Workshop& shop, const Layout& layout, const TableInfo& table, const MovePlan& plan) {
   if (!plan.stage || !plan.after || plan.after->table != layout.policy.archive_table) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(const TableInfo archive, shop.warehouse.Describe(plan.after->table));
@@ -85,10 +99,11 @@ absl::StatusOr<Tallies> VerifyMove(const Workshop& shop, const Layout& layout, c
     return Mismatch("in the copy, " + difference);
   }
   for (const auto& [partition, tally] : found) {
-    if (Month(layout.time.HourOf(partition).value_or(Hour())) == plan.month) continue;
+    if (layout.time.MonthOf(partition) == plan.month) continue;
     return Mismatch(absl::StrCat("the month has rows of ", PartitionName(layout.partition_columns, partition)));
   }
-  ABSL_RETURN_IF_ERROR(CheckFooters(shop, layout, table, plan, expected));
+  ABSL_RETURN_IF_ERROR(plan.only_masks ? CheckManifest(layout, plan, expected)
+                                       : CheckFooters(shop, layout, table, plan, expected));
   ABSL_RETURN_IF_ERROR(CheckCodec(shop, layout, table, plan));
   return found;
 }

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from places import Disk, OnHdfs, Place
 
-from testbed.engines import Hive, Spark
+from testbed.engines import Hive, Spark, Spark3
 from testbed.hadoop import Hdfs
 from testbed.proxy import Seam
 
@@ -24,6 +24,11 @@ def spark(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def spark3(tmp_path_factory):
+    yield from running(Spark3(tmp_path_factory.mktemp("spark3")))
+
+
+@pytest.fixture(scope="session")
 def hive(tmp_path_factory):
     yield from running(Hive(tmp_path_factory.mktemp("hive")))
 
@@ -35,18 +40,18 @@ def hdfs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def open_place(request, tmp_path_factory):
-    """Gives a fresh database on an engine ("spark", "hive") and a file system ("disk", "hdfs"), behind its own seam."""
+    """Gives a fresh database on an engine ("spark", "spark3", "hive") and a file system ("disk", "hdfs"), behind its own seam."""
     places = []
 
-    def opener(engine="spark", files="disk", config="", engine_port=None):
-        name = f"db{next(NUMBERS)}"
+    def opener(engine="spark", files="disk", config="", engine_port=None, serve=True):
+        name = f"db{next(NUMBERS):03}x"
         directory = tmp_path_factory.mktemp(name)
         server = request.getfixturevalue(engine) if isinstance(engine, str) else engine
         folder = Disk(directory / "data") if files == "disk" else OnHdfs(request.getfixturevalue("hdfs"), f"/{name}")
         if files == "hdfs":
             config += folder.seam_config()
         seam = Seam(directory / "seam", engine_port or server.port, config)
-        places.append(Place(name, server, folder, seam))
+        places.append(Place(name, server, folder, seam, serve))
         return places[-1]
 
     yield opener

@@ -53,7 +53,7 @@ class OnHdfs:
 
 
 class Place:
-    def __init__(self, database, engine, folder, seam):
+    def __init__(self, database, engine, folder, seam, serve):
         self.database = database
         self.engine = engine
         self.folder = folder
@@ -64,7 +64,8 @@ class Place:
         managed = "" if self.is_spark else f" MANAGEDLOCATION '{folder.uri()}_managed'"
         self.direct.run(f"CREATE DATABASE {database} LOCATION '{folder.uri()}'{managed}")
         self.direct.run(f"USE {database}")
-        self.start_seam()
+        if serve:
+            self.start_seam()
 
     def start_seam(self, environment=None):
         self.seam.stop()

@@ -38,6 +38,7 @@ def case(*values, full=False):
         case("spark", "disk", "external", "PARQUET", "columns = 'year,month,day'", PADDED, "day = '09'", full=True),
         case("spark", "hdfs", "managed", "PARQUET", "", FLAT, "dt > '2018010905'", full=True),
         case("spark", "hdfs", "external", "ORC", IN_PLACE, INTEGER, "dt > 2018010905", full=True),
+        case("spark3", "disk", "managed", "PARQUET", IN_PLACE, {**FLAT, **REGION}, "dt > '2018010905'", full=True),
         case("hive", "disk", "managed", "ORC", "", FLAT, "dt > '2018010905'", full=True),
         case("hive", "disk", "external", "TEXTFILE", f"{IN_PLACE}, {BY_HOUR}", NESTED, "day > 5", full=True),
         case("hive", "hdfs", "external", "PARQUET", IN_PLACE, {**REGION, **FLAT}, "dt > '2018010905'", full=True),

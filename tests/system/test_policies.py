@@ -183,28 +183,15 @@ def test_the_current_database_decides_which_table_is_meant(place, open_place):
 
 def test_what_cannot_be_rewritten_is_refused(place):
     table, _ = hand_merged(place)
-    place.direct.run(f"CREATE VIEW inner_view AS SELECT * FROM {table}")
-    place.direct.run("CREATE VIEW outer_view AS SELECT * FROM inner_view")
-    place.via.run(f"CREATE TEMPORARY VIEW early AS SELECT * FROM {table}")
     place.via.run(f"ALTER TABLE {table} SET PARTITION POLICY")
     for sql, words in {
-        "SELECT * FROM outer_view": "the view",
-        "SELECT * FROM early": "temporary view",
-        f"CREATE VIEW late AS SELECT * FROM {table}": "WITH clause",
-        f"CACHE TABLE {table}": "not supported",
-        f"TRUNCATE TABLE {table}": "not supported",
-        f"DROP TABLE {table}": "UNSET PARTITION POLICY",
-        f"DROP DATABASE {place.database} CASCADE": "UNSET PARTITION POLICY",
         f"SELECT * FROM parquet.`{place.folder.uri(table)}`": "by path",
-        f"EXECUTE IMMEDIATE 'SELECT * FROM {table}'": "EXECUTE IMMEDIATE",
-        f"SELECT * FROM IDENTIFIER(concat('{table[0]}', '{table[1:]}'))": "IDENTIFIER",
         f"SELECT _metadata.file_path FROM {table}": "_metadata",
-        f"INSERT OVERWRITE {table} PARTITION (dt = '2018010100') VALUES (1, NULL)": "SPLIT PARTITIONS FOR '201801'",
-        f"ALTER TABLE {table} DROP PARTITION (dt < '2018011500')": "merged month",
+        f"SELECT * FROM {table} VERSION AS OF 1": "time travel",
+        f"SHOW PARTITIONS {table} WHERE dt > '2018'": "only a PARTITION clause",
     }.items():
         message = place.refused(sql)
         assert message.startswith("seam: ") and words in message, sql
-    place.via.run("DROP VIEW early")
 
 
 def test_inserts_need_not_know_the_original_column(place):

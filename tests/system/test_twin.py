@@ -76,6 +76,12 @@ def test_same_as_twin_on_spark(pairs, sql):
     compare(*pairs("spark"), sql)
 
 
+@FULL
+@pytest.mark.parametrize("sql", [sql for marks, sql in CASES if "spark4" not in marks])
+def test_same_as_twin_on_spark_3(pairs, sql):
+    compare(*pairs("spark3"), sql)
+
+
 # A query takes Hive seconds, so `make test` runs every tenth.
 ON_HIVE = [sql for marks, sql in CASES if "spark" not in marks]
 

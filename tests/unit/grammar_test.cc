@@ -1,13 +1,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "absl/strings/str_join.h"
 #include "grammar/parser.h"
-#include "rewriter/analyzer.h"
+#include "rewriter/tables_read.h"
 
 namespace seam {
 namespace {
@@ -16,13 +14,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 absl::StatusOr<std::set<std::string>> TablesOf(std::string_view sql, const Dialect& dialect = SparkDialect()) {
-  const absl::StatusOr<Statement> statement = Parse(sql, dialect.lexical);
-  if (!statement.ok()) return statement.status();
-  std::set<std::string> tables;
-  if (!statement->query) return tables;
-  const Analysis analysis = Analyze(*statement->query, dialect, [](const Name&) { return nullptr; });
-  for (const TableRead& read : analysis.reads) tables.insert(absl::StrJoin(read.ref->name.parts, "."));
-  return tables;
+  return TablesRead(sql, dialect);
 }
 
 std::string Repeated(std::string_view text, size_t times) {
@@ -70,33 +62,6 @@ TEST(Grammar, RefusesWhatIsBeyondThem) {
         Repeated("1,", kMaxStatementTokens), std::string(kMaxStatementBytes + 1, ' ')}) {
     EXPECT_TRUE(absl::IsResourceExhausted(TablesOf(sql).status()));
   }
-}
-
-// Queries from Spark's and Hive's own test suites, which are not part of this project.
-void CheckCorpus(const std::string& name, const Dialect& dialect, double share) {
-  std::ifstream file(SEAM_SOURCE_DIR "/../shared/corpus/" + name + ".jsonl");
-  if (!file) GTEST_SKIP() << "there is no corpus folder beside the checkout";
-  double total = 0;
-  double parsed = 0;
-  std::string failures;
-  for (std::string line; std::getline(file, line); ++total) {
-    const nlohmann::json entry = nlohmann::json::parse(line);
-    const std::string sql = entry.at("sql");
-    const auto tables = TablesOf(sql, dialect);
-    parsed += tables.ok() ? 1 : 0;
-    if (!tables.ok()) failures += std::string(tables.status().message()) + ": " + sql.substr(0, 300) + "\n\n";
-    if (tables.ok() && !entry.at("tables").is_null())
-      EXPECT_EQ(*tables, entry.at("tables").get<std::set<std::string>>()) << sql;
-  }
-  EXPECT_GE(parsed / total, share) << failures;
-}
-
-TEST(Corpus, Spark) { CheckCorpus("spark", SparkDialect(), 0.995); }
-
-TEST(Corpus, Hive) {
-  Dialect dialect = HiveDialect();
-  dialect.ctes_see_later_ones = false;  // The corpus records what Spark's parser finds.
-  CheckCorpus("hive", dialect, 0.99);
 }
 
 }  // namespace

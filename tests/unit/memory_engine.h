@@ -74,7 +74,10 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
     std::vector<Row> rows;
     if (selection.month) {
       rows = Scan(selection.month->table, layout.time.ReservedValues(selection.month->generation).front());
-      std::erase_if(rows, [&](const Row& row) { return selection.month->masked.contains({row.hour}); });
+      std::erase_if(rows, [&](const Row& row) {
+        return selection.month->masked.contains({row.hour}) ||
+               (!selection.only.empty() && !selection.only.contains(row.hour));
+      });
     }
     for (const std::string& hour : selection.hours)
       std::ranges::copy(Scan(layout.name, hour), std::back_inserter(rows));
@@ -153,7 +156,7 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
       MakePath(Location(info.location));
     });
   }
-  absl::Status DropTable(const TableName& table) override {
+  absl::Status DropTable(const TableName& table, bool) override {
     return Do([&] { tables.erase(table); });
   }
   absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) override {

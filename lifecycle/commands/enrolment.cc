@@ -1,0 +1,125 @@
+#include "lifecycle/commands/enrolment.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/move_plan.h"
+#include "lifecycle/months/quarantine.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+using Renames = std::map<TableName, TableName>;
+
+absl::StatusOr<bool> Exists(const Workshop& shop, const TableName& table) {
+  const absl::Status described = shop.warehouse.Describe(table).status();
+  if (described.ok() || absl::IsNotFound(described)) return described.ok();
+  return described;
+}
+
+// Returns the name that the tier ends up with: its old one if the new is taken.
+absl::StatusOr<TableName> RenameTier(const Workshop& shop, const TableName& from, const TableName& to) {
+  ABSL_ASSIGN_OR_RETURN(const bool still_there, Exists(shop, from));
+  ABSL_ASSIGN_OR_RETURN(const bool taken, Exists(shop, to));
+  if (!still_there) return taken ? to : from;
+  if (taken) return from;
+  const std::string rename = absl::StrCat("ALTER TABLE ", QuoteName(from), " RENAME TO ", QuoteName(to));
+  ABSL_RETURN_IF_ERROR(shop.warehouse.RunIn(from.database, rename).status());
+  return to;
+}
+
+void Apply(const Renames& renames, TableName& table) {
+  if (renames.contains(table)) table = renames.at(table);
+}
+
+// A managed table's folder moves with its name, and the quarantine with that.
+absl::Status MoveQuarantineRecords(const Workshop& shop, const TableName& old_name, const Renames& renames) {
+  for (Job& job : QuarantinedJobs(shop.site, old_name)) {
+    ABSL_ASSIGN_OR_RETURN(MovePlan plan, LoadMovePlan(shop.site.journal, job));
+    std::map<TableName, Location> roots;
+    plan.quarantines.clear();
+    for (Piece& piece : plan.outgoing) {
+      Apply(renames, piece.table);
+      if (!roots.contains(piece.table)) {
+        ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(piece.table));
+        roots[piece.table] = Location(table.location);
+      }
+      const std::string old_root = piece.aside.path().substr(0, piece.aside.path().rfind("/_seam/") + 1);
+      for (Location* place : {&piece.location, &piece.aside}) {
+        if (place->path().starts_with(old_root)) *place = roots[piece.table] / place->path().substr(old_root.size());
+      }
+      plan.quarantines.insert(WorkFolder(roots[piece.table], "quarantine", job));
+    }
+    for (std::optional<MergedMonth>* month : {&plan.before, &plan.after}) {
+      if (*month) Apply(renames, (*month)->table);
+    }
+    Apply(renames, job.table);
+    ABSL_ASSIGN_OR_RETURN(std::string encoded, EncodePlan(plan));
+    ABSL_RETURN_IF_ERROR(shop.Advance(job, job.step, std::move(encoded)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Unenrol(const Workshop& shop, const Layout& layout) {
+  for (Job& job : shop.site.journal.OpenJobs(layout.name)) {
+    job.state = Job::State::kFailed;
+    job.message = "the table is gone";
+    ABSL_RETURN_IF_ERROR(shop.Advance(job, "done"));
+  }
+  Change change{.table = layout.name, .unenrol = true};
+  for (const auto& [month, merged] : layout.months) change.manifests[month] = std::nullopt;
+  return shop.site.catalog.Commit(std::move(change)).status();
+}
+
+absl::Status FollowRename(const Workshop& shop, const Layout& layout, const TableName& name) {
+  Renames renames = {{layout.name, name}};
+  Settings settings = layout.policy.settings;
+  for (const auto& [key, suffix] : {std::pair("companion_table", "_merged"), std::pair("archive_table", "_archive")}) {
+    const TableName old_tier =
+        std::string_view(key) == "archive_table" ? layout.policy.archive_table : layout.policy.companion_table;
+    const TableName usual{name.database, name.table + suffix};
+    const bool is_named_after_it = !settings.contains(key);
+    if (is_named_after_it && !layout.tier_tables.contains(old_tier)) continue;
+    ABSL_ASSIGN_OR_RETURN(renames[old_tier], is_named_after_it ? RenameTier(shop, old_tier, usual) : old_tier);
+    if (renames[old_tier] != usual) settings[key] = old_tier.ToString();
+  }
+
+  Layout renamed = layout;
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
+  renamed.name = name;
+  renamed.location = table.location;
+  ABSL_ASSIGN_OR_RETURN(renamed.policy, Policy::Parse(name, std::move(settings)));
+  renamed.tier_tables.clear();
+  for (TableName tier : layout.tier_tables) {
+    Apply(renames, tier);
+    renamed.tier_tables.insert(std::move(tier));
+  }
+  Change change{.table = name, .renamed_from = layout.name};
+  for (auto& [month, merged] : renamed.months) {
+    Apply(renames, merged.table);
+    ABSL_ASSIGN_OR_RETURN(change.manifests[month], shop.site.catalog.ManifestOf(layout.name, month));
+  }
+  ABSL_RETURN_IF_ERROR(MoveQuarantineRecords(shop, layout.name, renames));
+  ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
+  change.layout = std::move(renamed);
+  for (const auto& [from, to] : renames) shop.site.traffic.NoteChange(to);
+  ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());
+  return Announce(shop, name);
+}
+
+absl::StatusOr<std::optional<Layout>> FindFormerSelf(const Workshop& shop, const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> mark, ReadAnyMark(shop.warehouse, table));
+  if (!mark || mark->name == table || shop.LayoutOf(table).ok()) return std::nullopt;
+  absl::StatusOr<Layout> former = shop.LayoutOf(mark->name);
+  if (!former.ok()) return std::nullopt;
+  // While the other still has its own mark, this one is a copy.
+  const absl::StatusOr<std::optional<Layout>> others = ReadMark(shop.warehouse, mark->name);
+  if (!others.ok() && !absl::IsNotFound(others.status())) return others.status();
+  if (others.value_or(std::nullopt)) return std::nullopt;
+  return *std::move(former);
+}
+
+}  // namespace seam

@@ -1,0 +1,21 @@
+// Keeps the catalog in step with a table that goes or gets another name. The caller holds the tables' locks.
+#pragma once
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+// Takes the table out of the catalog, and ends its open jobs. Nothing changes at the engine.
+absl::Status Unenrol(const Workshop& shop, const Layout& layout);
+
+// For a table that the engine now knows as `name`. Its view, the tiers that are named after it and the records of its
+// quarantine follow. Safe to repeat.
+absl::Status FollowRename(const Workshop& shop, const Layout& layout, const TableName& name);
+
+// The layout of the enrolled table that `table` was before somebody renamed it at the engine, if that is what happened.
+absl::StatusOr<std::optional<Layout>> FindFormerSelf(const Workshop& shop, const TableName& table);
+
+}  // namespace seam

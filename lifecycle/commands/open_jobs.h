@@ -1,0 +1,19 @@
+// Takes jobs further that were cut off, or whose clean-up was pending. The caller holds the table's lock.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+absl::Status ResumeJob(const Workshop& shop, const Job& job, absl::Duration patience);
+
+// Ends those of the table's open jobs that are `in_the_way`. Fails if one still waits for a reader after `patience`.
+absl::Status FinishJobs(const Workshop& shop, const TableName& table, absl::Duration patience,
+                        absl::FunctionRef<bool(const Job&)> in_the_way);
+// Drops, and the jobs on one month: a job builds on the end state of the one before it.
+absl::Status FinishJobsOn(const Workshop& shop, const TableName& table, Month month, absl::Duration patience);
+absl::Status FinishAllJobs(const Workshop& shop, const TableName& table);
+
+}  // namespace seam

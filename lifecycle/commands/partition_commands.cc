@@ -1,0 +1,123 @@
+#include "lifecycle/commands/partition_commands.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/commands/open_jobs.h"
+#include "lifecycle/commands/unmerging.h"
+#include "lifecycle/drop/matching.h"
+#include "lifecycle/months/inventory.h"
+#include "rewriter/writes.h"
+
+namespace seam {
+namespace {
+
+// The merged hours stay listed, without rows, as the table's own do.
+absl::StatusOr<ResultSet> TruncateAll(const Workshop& shop, const Command& command, Caller& caller) {
+  ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, command.table));
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  for (const TableName& name : layout.TiersInUse()) {
+    ABSL_ASSIGN_OR_RETURN(const TableInfo tier, shop.warehouse.Describe(name));
+    if (tier.engine_surely_deletes || !table.engine_surely_deletes) continue;
+    return absl::UnimplementedError(absl::StrCat("the engine will not truncate the external table ", name,
+                                                 ", which holds merged months. Use DROP PARTITION ... WITH DATA"));
+  }
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  shop.site.traffic.NoteChange(layout.name);
+  for (const TableName& tier : layout.TiersInUse()) {
+    ABSL_RETURN_IF_ERROR(caller.RunOn(tier, command).status());
+    shop.site.traffic.NoteChange(tier);
+  }
+  Change change{.table = layout.name, .layout = layout};
+  for (const auto& [month, merged] : layout.months) {
+    ABSL_ASSIGN_OR_RETURN(Manifest manifest, shop.site.catalog.ManifestOf(layout.name, month));
+    for (auto& [partition, tally] : manifest.partitions) tally = {};
+    manifest.files = manifest.bytes = 0;
+    change.manifests[month] = std::move(manifest);
+  }
+  ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());
+  return result;
+}
+
+// A partial spec such as (hour = 0) also matches the values that months have in the table itself.
+absl::Status CheckSparesMonths(const Workshop& shop, const TableName& name, PartitionChoice is_named) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
+  if (!layout.reserves_values) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, name));
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(table));
+  for (const Partition& partition : partitions) {
+    if (!layout.time.GenerationOf(partition) || !is_named(partition)) continue;
+    return absl::UnimplementedError(absl::StrCat("this spec would also reach the merged month in ",
+                                                 PartitionName(table.partition_columns, partition),
+                                                 ". Name whole days or hours"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ResultSet> ChangePartitions(const Workshop& shop, const Command& command, Caller& caller) {
+  const Statement& statement = command.statement;
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
+  if (statement.partitions.empty()) return TruncateAll(shop, command, caller);
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  std::vector<PartitionMatcher> matchers;
+  bool partial = false;
+  for (const PartitionFilter& spec : statement.partitions) {
+    ABSL_ASSIGN_OR_RETURN(matchers.emplace_back(),
+                          PartitionMatcher::Create(layout.partition_columns, StaticPart(spec)));
+    partial |= !NamesOneHour(spec, layout);
+  }
+  const auto is_named = [&matchers](const Partition& partition) { return MatchesAny(matchers, partition); };
+  ABSL_RETURN_IF_ERROR(Extract(shop, layout.name, is_named));
+  if (partial) ABSL_RETURN_IF_ERROR(CheckSparesMonths(shop, layout.name, is_named));
+  absl::StatusOr<ResultSet> result = caller.RunVerbatim(command.sql);
+  shop.site.traffic.NoteChange(layout.name);
+  return result;
+}
+
+absl::StatusOr<ResultSet> InspectPartitions(const Workshop& shop, const Command& command, Caller& caller) {
+  const Statement& statement = command.statement;
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  const PartitionFilter given =
+      statement.partitions.empty() ? PartitionFilter() : StaticPart(statement.partitions.front());
+  if (given.empty()) {
+    ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+    for (const TableName& tier : layout.TiersInUse()) ABSL_RETURN_IF_ERROR(caller.RunOn(tier, command).status());
+    return result;
+  }
+
+  ABSL_ASSIGN_OR_RETURN(const PartitionMatcher matcher, PartitionMatcher::Create(layout.partition_columns, given));
+  const auto is_named = [&matcher](const Partition& partition) { return matcher.Matches(partition); };
+  ABSL_ASSIGN_OR_RETURN(const auto chosen, ChooseMerged(shop, layout.name, is_named));
+  std::set<std::pair<TableName, Partition>> holders;
+  for (const auto& [month, merged] : layout.months) {
+    if (!chosen.contains(month)) continue;
+    for (const Partition& partition : chosen.at(month)) {
+      holders.emplace(merged.table, ReservedPartition(layout.time, partition, merged.generation));
+    }
+  }
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> own, shop.warehouse.ListPartitions(table));
+  ResultSet result;
+  for (const auto& [tier, partition] : holders) {
+    ABSL_ASSIGN_OR_RETURN(result, caller.RunOn(tier, command, PartitionSpec(layout.partition_columns, partition)));
+  }
+  if (holders.empty() || std::ranges::any_of(own, is_named)) {
+    ABSL_ASSIGN_OR_RETURN(result, caller.RunVerbatim(command.sql));
+  }
+  Layout as_stored = layout;
+  as_stored.has_original_column = true;
+  const RowFilter keep = FilterDescription(as_stored);
+  std::vector<ResultSet::Row> rows = std::exchange(result.rows, {});
+  for (ResultSet::Row& row : rows) {
+    if (keep(row)) result.rows.push_back(std::move(row));
+  }
+  return result;
+}
+
+}  // namespace seam

@@ -1,0 +1,99 @@
+#include "lifecycle/commands/reconcile.h"
+
+#include <algorithm>
+
+#include "absl/log/log.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lifecycle/commands/enrolment.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/tiers.h"
+#include "rewriter/context.h"
+
+namespace seam {
+namespace {
+
+absl::Status CheckUnenrolled(const Workshop& shop, const TableName& name) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> former, FindFormerSelf(shop, name));
+  const std::string enrol = absl::StrCat("Run ALTER TABLE ", name, " SET PARTITION POLICY");
+  if (former && former->NeedsRewrite()) {
+    return Refusal(name,
+                   absl::StrCat("it is the enrolled table ", former->name, " under a name that seam was not told of"),
+                   enrol);
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> mark, ReadMark(shop.warehouse, name));
+  if (!mark || !mark->NeedsRewrite()) return absl::OkStatus();
+  return Refusal(name, "it has been enrolled with another catalog than this seam's",
+                 enrol + ", which recovers its layout");
+}
+
+absl::Status ReconcileUnmarked(const Workshop& shop, const Layout& layout, const TableInfo& table) {
+  bool has_months = !layout.TiersInUse().empty();
+  if (!layout.months.empty() && table.partition_columns == layout.partition_columns) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(table));
+    has_months |= std::ranges::any_of(
+        partitions, [&](const Partition& each) { return layout.time.GenerationOf(each).has_value(); });
+  }
+  if (has_months) {
+    return Refusal(
+        layout, "it was made anew behind seam's back, or lost its seam.* properties, while months were merged",
+        layout.TiersInUse().empty()
+            ? "Run SET PARTITION POLICY again"
+            : absl::StrCat("If the old months are not wanted, drop ", absl::StrJoin(layout.tier_tables, " and "),
+                           " at the engine and run UNSET PARTITION POLICY"));
+  }
+  LOG(WARNING) << layout.name << " was made anew behind seam's back, so its policy no longer applies";
+  shop.warehouse.DropView(layout).IgnoreError();
+  return Unenrol(shop, layout);
+}
+
+}  // namespace
+
+bool StillMatches(const Layout& layout, const TableInfo& table) {
+  std::vector<Column> columns = table.data_columns;
+  const bool has_original =
+      std::erase_if(columns, [&](const Column& each) { return each.Is(layout.policy.original_column); }) > 0;
+  return table.is_marked && columns == layout.data_columns && table.partition_columns == layout.partition_columns &&
+         has_original == layout.has_original_column && table.location == layout.location;
+}
+
+std::vector<Partition> FindStrayMonths(const Site& site, const Layout& layout,
+                                       const std::vector<Partition>& partitions) {
+  std::vector<Partition> strays;
+  for (const Partition& partition : partitions) {
+    const std::optional<Generation> generation = layout.time.GenerationOf(partition);
+    if (!generation || generation->number != 1) continue;
+    const auto known = layout.months.find(generation->month);
+    if (known != layout.months.end() && known->second.table == layout.name && known->second.generation == *generation)
+      continue;
+    if (std::ranges::count(site.journal.OpenJobs(layout.name), MonthName(generation->month), &Job::subject) == 0) {
+      strays.push_back(partition);
+    }
+  }
+  return strays;
+}
+
+absl::Status Reconcile(const Workshop& shop, const TableName& name) {
+  const auto lock = shop.Lock(name);
+  if (!lock.ok())
+    return Refusal(name, "it has changed at the engine while a job is at work on it", "Try again when the job is done");
+  const absl::StatusOr<TableInfo> table = shop.warehouse.Describe(name);
+  if (absl::IsNotFound(table.status())) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(table.status());
+  const absl::StatusOr<Layout> layout = shop.LayoutOf(name);
+  if (!layout.ok()) return CheckUnenrolled(shop, name);
+  if (!table->is_marked) return ReconcileUnmarked(shop, *layout, *table);
+  if (StillMatches(*layout, *table)) return absl::OkStatus();
+
+  if (const absl::Status refreshed = RefreshLayout(shop, name).status(); !refreshed.ok()) {
+    return Refusal(name, absl::StrCat("it has changed behind seam's back: ", refreshed.message()),
+                   "Then have its owner run SET PARTITION POLICY again");
+  }
+  if (const absl::Status announced = Announce(shop, name); !announced.ok()) {
+    LOG(WARNING) << name << ": its properties and its view lack the new columns: " << announced.message();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace seam

@@ -1,0 +1,153 @@
+#include "lifecycle/commands/table_commands.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "lifecycle/commands/enrolment.h"
+#include "lifecycle/commands/open_jobs.h"
+#include "lifecycle/commands/unmerging.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/quarantine.h"
+#include "lifecycle/months/tiers.h"
+#include "rewriter/token_run.h"
+
+namespace seam {
+namespace {
+
+// Returns false for a table that has been dropped or made anew at the engine, whose tiers may be all that is left.
+absl::StatusOr<bool> PrepareToDrop(const Workshop& shop, const TableName& name) {
+  const absl::StatusOr<TableInfo> table = shop.warehouse.Describe(name);
+  if (absl::IsNotFound(table.status())) return false;
+  ABSL_RETURN_IF_ERROR(table.status());
+  if (!table->is_marked) return false;
+  ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, name));
+  if (table->engine_surely_deletes) return true;
+
+  // Its files outlive it, and must be its hours again for whichever table is made over them next.
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
+  ABSL_RETURN_IF_ERROR(Extract(shop, name, [&layout](const Partition& partition) {
+    const auto month = layout.months.find(layout.time.MonthOf(partition).value_or(Month()));
+    return month == layout.months.end() || month->second.hours != HourSource::kLost ||
+           month->second.table != layout.name;
+  }));
+  ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, name));
+  return true;
+}
+
+absl::Status Retire(const Workshop& shop, const TableName& name, bool with_tiers, bool purge) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
+  ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
+  for (Job& job : QuarantinedJobs(shop.site, name)) {
+    // Nothing may be restored into a later table of this name. A managed table's folder has gone already.
+    if (with_tiers && EmptyQuarantine(shop, job.id).ok()) continue;
+    job.quarantined.reset();
+    ABSL_RETURN_IF_ERROR(shop.Advance(job, "emptied"));
+  }
+  for (const TableName& tier : layout.tier_tables) {
+    if (!with_tiers) {
+      shop.observer.Log(absl::StrCat(tier, " stays, with the merged months of the earlier ", name));
+    } else if (const absl::Status dropped = shop.warehouse.DropTable(tier, purge); !absl::IsNotFound(dropped)) {
+      ABSL_RETURN_IF_ERROR(dropped).SetPrepend() << "the table is dropped, but " << tier << " is not: ";
+    }
+  }
+  return Unenrol(shop, layout);
+}
+
+// A comment or a default changes no stored value. Hive repeats the name and the type: CHANGE c c INT COMMENT '...'.
+bool KeepsStoredValues(Tokens tokens, std::string_view sql, const Layout& layout) {
+  if (!Consume(tokens, {"alter"}) && !Consume(tokens, {"change"})) return false;
+  Consume(tokens, {"column"});
+  const Name name = ConsumeName(tokens);
+  const std::optional<size_t> column =
+      name.parts.empty() ? std::nullopt : FindColumn(layout.data_columns, name.parts.front());
+  if (!column || FindOutside(tokens, {",", "first", "after"}) < tokens.size()) return false;
+  if (Consume(tokens, {"comment"}) || Consume(tokens, {"set", "default"}) || Consume(tokens, {"drop", "default"}))
+    return true;
+  if (ConsumeName(tokens).parts != name.parts) return false;
+  const Tokens type = tokens.first(FindOutside(tokens, {"comment", "cascade", "restrict", ";"}));
+  return !type.empty() && absl::EqualsIgnoreCase(absl::StrReplaceAll(SpanOf(type).In(sql), {{" ", ""}}),
+                                                 layout.data_columns[*column].type);
+}
+
+}  // namespace
+
+absl::StatusOr<ResultSet> DropTables(const Workshop& shop, const Command& command, Caller& caller) {
+  const bool whole_database = command.statement.kind == Statement::Kind::kDropDatabase;
+  std::vector<std::unique_ptr<TableLocks::Ticket>> locks;
+  std::map<TableName, bool> with_tiers;
+  const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
+  for (const auto& [name, layout] : snapshot->layouts()) {
+    if (whole_database ? name.database != command.table.database : name != command.table) continue;
+    ABSL_ASSIGN_OR_RETURN(locks.emplace_back(), shop.Lock(name));
+    if (!shop.LayoutOf(name).ok()) continue;
+    ABSL_ASSIGN_OR_RETURN(with_tiers[name], PrepareToDrop(shop, name));
+  }
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  for (const auto& [name, tiers_too] : with_tiers)
+    ABSL_RETURN_IF_ERROR(Retire(shop, name, tiers_too, command.statement.purge));
+  return result;
+}
+
+absl::StatusOr<ResultSet> CreateAnew(const Workshop& shop, const Command& command, Caller& caller) {
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
+  if (shop.LayoutOf(command.table).ok() && absl::IsNotFound(shop.warehouse.Describe(command.table).status())) {
+    ABSL_RETURN_IF_ERROR(Retire(shop, command.table, /*with_tiers=*/false, /*purge=*/false));
+  }
+  return caller.Run(command.sql, {});
+}
+
+absl::StatusOr<ResultSet> RenameTable(const Workshop& shop, const Command& command, Caller& caller) {
+  // Spark keeps a table in its database unless the new name says otherwise; Hive moves it to the current one.
+  const bool stays = command.statement.other.parts.size() == 1 && caller.dialect().renames_within_database;
+  const TableName name{stays ? command.table.database : command.other.database, command.statement.other.parts.back()};
+  std::vector<std::unique_ptr<TableLocks::Ticket>> locks;
+  for (const TableName& table : std::set{command.table, name}) {
+    ABSL_ASSIGN_OR_RETURN(locks.emplace_back(), shop.Lock(table));
+  }
+  if (shop.LayoutOf(name).ok() && absl::IsNotFound(shop.warehouse.Describe(name).status())) {
+    ABSL_RETURN_IF_ERROR(Retire(shop, name, /*with_tiers=*/false, /*purge=*/false));
+  }
+  ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, command.table));
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  ABSL_RETURN_IF_ERROR(FollowRename(shop, layout, name))
+      << "The table is renamed. ALTER TABLE " << name << " SET PARTITION POLICY finishes the rest";
+  return result;
+}
+
+absl::StatusOr<ResultSet> ChangeColumns(const Workshop& shop, const Command& command, Caller& caller) {
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
+  const std::string_view clause = std::string_view(command.sql).substr(command.statement.target.span.end);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(clause, caller.dialect().lexical));
+  const std::string& original = layout.policy.original_column;
+  if (std::ranges::any_of(tokens,
+                          [&original](const Token& token) { return token.IsName() && token.text == original; })) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("seam keeps the column name ", original, " for itself. Choose another"));
+  }
+  const bool adds = command.statement.kind == Statement::Kind::kAddColumns;
+  if (!adds && !KeepsStoredValues(tokens, clause, layout)) {
+    ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, layout.name));
+    if (!shop.LayoutOf(layout.name).value_or(layout).months.empty()) {
+      return absl::UnimplementedError(absl::StrCat(
+          "a column cannot be renamed, retyped, moved or removed while months are merged. Run ALTER TABLE ",
+          layout.name, " SPLIT PARTITIONS BEFORE '299912' first"));
+    }
+  }
+
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  for (const TableName& tier : adds ? std::set<TableName>() : layout.tier_tables) {
+    if (const absl::Status changed = caller.RunOn(tier, command).status(); !changed.ok()) {
+      shop.observer.Log(absl::StrCat("Warning: ", tier, " keeps the column as it was: ", changed.message()));
+    }
+  }
+  ABSL_RETURN_IF_ERROR(RefreshLayout(shop, layout.name).status());
+  ABSL_RETURN_IF_ERROR(Announce(shop, layout.name));
+  return result;
+}
+
+}  // namespace seam

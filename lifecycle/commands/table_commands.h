@@ -1,0 +1,19 @@
+// The engine's DDL on an enrolled table. Each runs in the client's session, and then the tiers and the catalog follow.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/caller.h"
+#include "lifecycle/jobs/workshop.h"
+#include "rewriter/plan.h"
+
+namespace seam {
+
+// DROP TABLE, and DROP DATABASE ... CASCADE.
+absl::StatusOr<ResultSet> DropTables(const Workshop& shop, const Command& command, Caller& caller);
+// For a table that is in the catalog and no longer at the engine.
+absl::StatusOr<ResultSet> CreateAnew(const Workshop& shop, const Command& command, Caller& caller);
+absl::StatusOr<ResultSet> RenameTable(const Workshop& shop, const Command& command, Caller& caller);
+// ADD COLUMNS too.
+absl::StatusOr<ResultSet> ChangeColumns(const Workshop& shop, const Command& command, Caller& caller);
+
+}  // namespace seam

@@ -1,0 +1,141 @@
+#include "lifecycle/commands/write_command.h"
+
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "lifecycle/commands/open_jobs.h"
+#include "lifecycle/commands/unmerging.h"
+#include "lifecycle/commands/write_stage.h"
+#include "lifecycle/drop/matching.h"
+#include "rewriter/writes.h"
+
+namespace seam {
+namespace {
+
+// One INSERT into an enrolled table.
+struct Target {
+  const Insert* insert;
+  TableName table;
+  std::unique_ptr<WriteStage> stage;
+};
+
+class Writer {
+ public:
+  Writer(const Workshop& shop, const Command& command, Caller& caller)
+      : shop_(shop), command_(command), caller_(caller) {}
+
+  absl::StatusOr<ResultSet> Run() {
+    Clearance clearance{.verbatim = !command_.statement.query, .may_write = true};
+    const std::map<size_t, TableName> enrolled =
+        clearance.verbatim ? std::map<size_t, TableName>{{0, command_.table}} : command_.enrolled;
+    for (const auto& [index, table] : enrolled) {
+      Target& target = targets_.emplace_back(&command_.statement.inserts[index], table);
+      ABSL_ASSIGN_OR_RETURN(const Layout layout, shop_.LayoutOf(table));
+      ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(*target.insert, layout, caller_.dialect()));
+      // A month may be merged before the lock is had, so whatever leaves its hours open is staged.
+      if (route != WriteRoute::kStage && NamesOneHour(target.insert->partition, layout)) continue;
+      ABSL_ASSIGN_OR_RETURN(target.stage, WriteStage::Create(shop_, *target.insert, table, caller_));
+      clearance.stages[index] = target.stage->name();
+    }
+
+    for (const Target& target : targets_) {
+      if (target.stage) continue;
+      ABSL_RETURN_IF_ERROR(LockTables());
+      ABSL_ASSIGN_OR_RETURN(const PartitionMatcher named, MatcherOf(target));
+      ABSL_RETURN_IF_ERROR(MakeRoom(target, [&named](const Partition& each) { return named.Matches(each); }));
+    }
+    const absl::Cleanup note_changes = [this] {
+      for (const Target& target : targets_) shop_.site.traffic.NoteChange(target.table);
+    };
+    ABSL_ASSIGN_OR_RETURN(ResultSet result, caller_.Run(command_.sql, clearance));
+    for (const Target& target : targets_) {
+      if (target.stage) ABSL_RETURN_IF_ERROR(Deliver(target));
+    }
+    return result;
+  }
+
+ private:
+  // In the order of their names, so that two statements cannot wait for each other.
+  absl::Status LockTables() {
+    if (!locks_.empty()) return absl::OkStatus();
+    std::set<TableName> tables;
+    for (const Target& target : targets_) tables.insert(target.table);
+    for (const TableName& table : tables) {
+      ABSL_ASSIGN_OR_RETURN(locks_.emplace_back(), shop_.Lock(table));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<PartitionMatcher> MatcherOf(const Target& target) const {
+    ABSL_ASSIGN_OR_RETURN(const Layout layout, shop_.LayoutOf(target.table));
+    return PartitionMatcher::Create(layout.partition_columns, StaticPart(target.insert->partition));
+  }
+
+  static bool MayAppend(const Target& target, const Layout& layout) {
+    return !target.insert->overwrite && layout.policy.late_writes == LateWrites::kAppend;
+  }
+
+  absl::Status MakeRoom(const Target& target, PartitionChoice written) const {
+    ABSL_ASSIGN_OR_RETURN(const Layout layout, shop_.LayoutOf(target.table));
+    const auto only_if_hidden = [&](const Partition& each) {
+      return layout.hidden_hours.contains(layout.time.OriginalOf(each)) && written(each);
+    };
+    return MayAppend(target, layout) ? Settle(shop_, target.table, only_if_hidden)
+                                     : Extract(shop_, target.table, written);
+  }
+
+  // Most staged INSERTs turn out to write fresh hours, and need not wait for a job on another month. The pin makes a
+  // job that comes to theirs wait instead.
+  std::shared_ptr<Pin> PinIfClear(const Target& target, const std::set<Partition>& written) const {
+    std::shared_ptr<Pin> pin = shop_.site.traffic.Enter(WordSet("INSERT " + target.table.table));
+    const Layout* layout = pin ? pin->snapshot().Find(target.table) : nullptr;
+    const auto is_clear = [&](const Partition& partition) {
+      const std::optional<Month> month = layout->time.MonthOf(partition);
+      return !month ||
+             (!layout->IsUnsettled(*month) && (!layout->months.contains(*month) || MayAppend(target, *layout)));
+    };
+    return layout != nullptr && std::ranges::all_of(written, is_clear) ? pin : nullptr;
+  }
+
+  absl::Status Deliver(const Target& target) {
+    ABSL_ASSIGN_OR_RETURN(const WriteStage::Contents contents, target.stage->Look());
+    ABSL_ASSIGN_OR_RETURN(const Layout layout, shop_.LayoutOf(target.table));
+    for (const Partition& partition : contents.partitions) ABSL_RETURN_IF_ERROR(CheckNotReserved(partition, layout));
+    ABSL_ASSIGN_OR_RETURN(const PartitionMatcher named, MatcherOf(target));
+    const auto is_named = [&named](const Partition& each) { return named.Matches(each); };
+
+    std::shared_ptr<Pin> pin;
+    if (contents.clears_others) {
+      // The engine, too, deletes the old rows before it writes the new. These stay in quarantine.
+      ABSL_RETURN_IF_ERROR(caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/true)).status());
+      ABSL_RETURN_IF_ERROR(LockTables());
+      ABSL_RETURN_IF_ERROR(Discard(shop_, target.table, is_named, Erasure::kQuarantine).status());
+      ABSL_RETURN_IF_ERROR(FinishAllJobs(shop_, target.table));
+    } else if (NamesOneHour(target.insert->partition, layout)) {
+      ABSL_ASSIGN_OR_RETURN(const bool touches_months, MayTouchMonths(target.insert->partition, layout));
+      if (!touches_months) pin = PinIfClear(target, contents.partitions);
+      if (!pin) ABSL_RETURN_IF_ERROR(LockTables());
+      if (!pin) ABSL_RETURN_IF_ERROR(MakeRoom(target, is_named));
+    } else if (pin = PinIfClear(target, contents.partitions); !pin) {
+      ABSL_RETURN_IF_ERROR(LockTables());
+      ABSL_RETURN_IF_ERROR(
+          MakeRoom(target, [&contents](const Partition& each) { return contents.partitions.contains(each); }));
+    }
+    return caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/false)).status();
+  }
+
+  const Workshop& shop_;
+  const Command& command_;
+  Caller& caller_;
+  std::vector<Target> targets_;
+  std::vector<std::unique_ptr<TableLocks::Ticket>> locks_;
+};
+
+}  // namespace
+
+absl::StatusOr<ResultSet> RunWrite(const Workshop& shop, const Command& command, Caller& caller) {
+  return Writer(shop, command, caller).Run();
+}
+
+}  // namespace seam

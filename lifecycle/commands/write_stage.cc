@@ -1,0 +1,86 @@
+#include "lifecycle/commands/write_stage.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "lifecycle/commands/open_jobs.h"
+#include "rewriter/sql_text.h"
+#include "rewriter/writes.h"
+
+namespace seam {
+namespace {
+
+// One that the type can hold, and that no INSERT is likely to write.
+std::string OddValue(const Column& column, const Job& job) {
+  if (column.type == "string") return "seam_" + job.id;
+  if (column.type == "boolean") return "false";
+  if (column.type == "date") return "1601-02-03";
+  if (column.type.starts_with("timestamp")) return "1601-02-03 04:05:06";
+  return absl::StrContains(column.type, "char") || column.type.starts_with("decimal") ? "0" : "-97";
+}
+
+}  // namespace
+
+WriteStage::WriteStage(const Workshop& shop, const Insert& insert, Caller& caller, Job job)
+    : shop_(shop), insert_(insert), caller_(caller), job_(std::move(job)), in_use_(shop.site.locks, job_.table) {}
+
+absl::StatusOr<std::unique_ptr<WriteStage>> WriteStage::Create(const Workshop& shop, const Insert& insert,
+                                                               const TableName& like, Caller& caller) {
+  Job job = shop.site.journal.NewJob(like, Job::Kind::kWrite, like.ToString(), shop.user, shop.observer.Now());
+  job.table.table = "seam_stage_" + job.id;
+  std::unique_ptr<WriteStage> stage(new WriteStage(shop, insert, caller, std::move(job)));
+  ABSL_RETURN_IF_ERROR(shop.Advance(stage->job_, "stage"));
+  ABSL_RETURN_IF_ERROR(shop.warehouse.CreateLike(stage->name(), like, std::nullopt)).SetPrepend()
+      << "this INSERT needs a scratch table in the same database; without the right to make one, name the hour. ";
+  ABSL_ASSIGN_OR_RETURN(stage->table_, shop.warehouse.Describe(stage->name()));
+  if (!stage->table_.owns_files) {  // Hive copies EXTERNAL.
+    ABSL_RETURN_IF_ERROR(shop.warehouse.SetProperties(stage->name(), {{"external.table.purge", "true"}}, {}));
+  }
+  if (insert.overwrite && caller.dialect().overwrite_may_clear_table) ABSL_RETURN_IF_ERROR(stage->PlantDecoy());
+  return stage;
+}
+
+WriteStage::~WriteStage() {
+  if (!job_.step.empty()) ResumeJob(shop_, job_, absl::ZeroDuration()).IgnoreError();  // Or else the scheduler does.
+}
+
+// Whether an overwrite spares other partitions depends on the table's kind, its options and the session's settings. An
+// empty partition that is there beforehand shows what the engine makes of them.
+absl::Status WriteStage::PlantDecoy() {
+  Partition decoy;
+  for (const Column& column : table_.partition_columns) {
+    const PartitionCondition* given = StaticValue(insert_.partition, column);
+    decoy.push_back(given == nullptr ? OddValue(column, job_) : given->value.value_or(std::string(kDefaultPartition)));
+  }
+  const Location folder = Location(table_.location) / PartitionName(table_.partition_columns, decoy);
+  ABSL_RETURN_IF_ERROR(shop_.warehouse.AddPartitions(table_, {{decoy, folder}}));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> listed, shop_.warehouse.ListPartitions(table_));
+  if (listed.size() != 1)
+    return absl::InternalError(absl::StrCat(name(), " does not list the partition that it was given"));
+  decoy_ = listed.front();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<WriteStage::Contents> WriteStage::Look() const {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> listed, shop_.warehouse.ListPartitions(table_));
+  Contents contents{{listed.begin(), listed.end()}};
+  contents.clears_others = decoy_ && contents.partitions.erase(*decoy_) == 0;
+  return contents;
+}
+
+std::string WriteStage::InsertSql(const TableName& target, bool dry) const {
+  std::vector<Column> columns = table_.data_columns;
+  for (const Column& column : table_.partition_columns) {
+    if (StaticValue(insert_.partition, column) == nullptr) columns.push_back(column);
+  }
+  const bool overwrites = insert_.overwrite && !dry;
+  return absl::Substitute("INSERT $0 TABLE $1 $2$3 SELECT $4 FROM $5$6", overwrites ? "OVERWRITE" : "INTO",
+                          caller_.NameOf(target), insert_.partition_clause,
+                          overwrites && insert_.if_not_exists ? " IF NOT EXISTS" : "", NameList(columns),
+                          caller_.NameOf(name()), dry ? " WHERE false" : "");
+}
+
+}  // namespace seam

@@ -1,0 +1,34 @@
+// The client's own session, with its temporary views, variables and settings.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "rewriter/context.h"
+#include "rewriter/plan.h"
+#include "wire/result_set.h"
+
+namespace seam {
+
+class Caller {
+ public:
+  virtual ~Caller() = default;
+
+  // Plans the statement anew, under `clearance`, and waits for it. The engine's errors reach the client as they are.
+  virtual absl::StatusOr<ResultSet> Run(const std::string& sql, const Clearance& clearance) = 0;
+  absl::StatusOr<ResultSet> RunVerbatim(const std::string& sql) { return Run(sql, {.verbatim = true}); }
+
+  // The command's statement with another table, and if `spec` is given with that inside its PARTITION clause.
+  absl::StatusOr<ResultSet> RunOn(const TableName& table, const Command& command, const std::string& spec = "") {
+    std::vector<Edit> edits = {{command.statement.target.span, NameOf(table)}};
+    if (!spec.empty()) edits.push_back({command.statement.partition_span, "(" + spec + ")"});
+    return RunVerbatim(ApplyEdits(command.sql, std::move(edits)));
+  }
+
+  virtual const Dialect& dialect() const = 0;
+  // A table's name as this session must spell it.
+  virtual std::string NameOf(const TableName& table) const = 0;
+};
+
+}  // namespace seam

@@ -1,0 +1,178 @@
+#include "rewriter/commands.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "rewriter/guards.h"
+#include "rewriter/writes.h"
+
+namespace seam {
+namespace {
+
+using Kind = Statement::Kind;
+
+absl::StatusOr<Plan> AsCommand(std::string_view sql, Statement statement, const Context& context, bool is_engines) {
+  Command command{.sql = std::string(sql), .is_engines = is_engines};
+  if (!statement.target.parts.empty()) {
+    const std::optional<TableName> resolved = context.Resolve(statement.target);
+    if (!resolved || statement.target_is_view) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(statement.target.span.In(sql), ": ",
+                       resolved ? "ALTER VIEW does not take this clause, because a view has no files of its own"
+                                : "seam works only on tables in the engine's Hive metastore"));
+    }
+    command.table = *resolved;
+  }
+  if (!statement.other.parts.empty()) command.other = context.Resolve(statement.other).value_or(TableName());
+  command.statement = std::move(statement);
+  return Plan{.command = std::move(command)};
+}
+
+absl::StatusOr<Plan> PlanListing(std::string_view sql, Statement statement, const Context& context) {
+  if (statement.kind == Kind::kShowTables) {
+    Name any = statement.target;
+    any.parts.emplace_back("t");
+    const std::optional<TableName> table = context.Resolve(any);
+    if (!table || context.snapshot.layouts().empty()) return Plan();
+    return Plan{.filter = FilterTableList(context.snapshot, table->database)};
+  }
+  const bool lists_partitions = statement.kind == Kind::kShowPartitions;
+  const Layout* layout =
+      lists_partitions ? context.FindEnrolled(statement.target) : context.FindListed(statement.target);
+  if (layout == nullptr || (lists_partitions && !layout->NeedsRewrite())) return Plan();
+  if (lists_partitions || statement.kind == Kind::kShowCreate ||
+      (!statement.partitions.empty() && MayTouchMonths(statement.partitions.front(), *layout).value_or(false))) {
+    return AsCommand(sql, std::move(statement), context, /*is_engines=*/false);
+  }
+  return Plan{.filter = FilterDescription(*layout)};
+}
+
+absl::StatusOr<bool> TakesEnrolledTables(const Statement& statement, const Context& context) {
+  Name any = statement.target;
+  any.parts.emplace_back("t");
+  const std::optional<TableName> inside = context.Resolve(any);
+  // Without CASCADE, engines refuse a database that holds a table.
+  if (!inside || !statement.modifiers.contains("cascade")) return false;
+  bool takes = false;
+  for (const auto& [name, layout] : context.snapshot.layouts()) {
+    takes |= name.database == inside->database;
+    for (const TableName& tier : layout->tier_tables) {
+      if (tier.database != inside->database || name.database == inside->database) continue;
+      return Refusal(*layout, absl::StrCat("DROP DATABASE would take ", tier, ", which holds its merged months"),
+                     "Drop the table, or run UNSET PARTITION POLICY RESTORE on it first");
+    }
+  }
+  return takes;
+}
+
+// Whether the engine's statement needs more than relaying.
+absl::StatusOr<bool> NeedsCare(const Statement& statement, const Context& context) {
+  if (statement.kind == Kind::kDropDatabase) return TakesEnrolledTables(statement, context);
+  if (statement.kind == Kind::kCreateTable) return CheckCreateTable(statement, context);
+  if (statement.kind == Kind::kStoreView || statement.kind == Kind::kCache || statement.target_is_view) return false;
+  if (statement.kind != Kind::kAnalyze) ABSL_RETURN_IF_ERROR(CheckNotATier(statement.target, context));
+  if (statement.kind == Kind::kDropTable) return context.FindListed(statement.target) != nullptr;
+
+  const Layout* layout = context.FindEnrolled(statement.target);
+  if (layout == nullptr) return false;
+  switch (statement.kind) {
+    case Kind::kLoad: {
+      ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(statement.inserts.front(), *layout, context.dialect));
+      if (route == WriteRoute::kStage) {
+        return Refusal(*layout, "LOAD DATA without an hour could reach a merged month",
+                       "Name the hour in a PARTITION clause");
+      }
+      return route != WriteRoute::kRelay;
+    }
+    case Kind::kAddPartitions:
+    case Kind::kAlterPartition: {
+      bool touches = false;
+      for (const PartitionFilter& spec : statement.partitions) {
+        ABSL_ASSIGN_OR_RETURN(const bool this_one, MayTouchMonths(spec, *layout));
+        touches |= this_one;
+      }
+      return touches;
+    }
+    case Kind::kTruncate:
+    case Kind::kAnalyze:
+      return MayTouchMonths(statement.partitions.empty() ? PartitionFilter() : statement.partitions.front(), *layout);
+    default:
+      return true;
+  }
+}
+
+bool LeavesDropToEngine(const Statement& statement, const Context& context) {
+  const std::optional<TableName> table = context.Resolve(statement.target);
+  const bool ordinary =
+      !table || (context.snapshot.Find(*table) == nullptr && context.snapshot.FindOwner(*table) == nullptr);
+  const std::vector<std::string>& parts = statement.target.parts;
+  const bool temporary = parts.size() == 1 && context.temporaries.contains(parts.front()) &&
+                         (context.dialect.show_temporary_view.empty() ? context.FindListed(statement.target) == nullptr
+                                                                      : context.Look(statement.target).temporary);
+  return !statement.with_data && !statement.dry_run &&
+         (statement.explained || statement.target_is_view || !table || temporary ||
+          (ordinary && context.engine_decides_drops));
+}
+
+}  // namespace
+
+absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context& context) {
+  ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(statement.target, context));
+  const std::optional<TableName> target = context.Resolve(statement.target);
+  const Layout* model = statement.other.parts.empty() ? nullptr : context.FindEnrolled(statement.other);
+  const auto is_tier_name = [&] {
+    return target && (*target == model->policy.companion_table || *target == model->policy.archive_table);
+  };
+  if (model != nullptr && model->has_original_column && !is_tier_name()) {
+    return Refusal(*model, absl::StrCat("CREATE TABLE LIKE would copy seam's column ", model->policy.original_column),
+                   "Start from what SHOW CREATE TABLE gives, which leaves it out");
+  }
+  if (!target || statement.modifiers.contains("temporary")) return false;
+  const Layout* listed = context.snapshot.Find(*target);
+  if (statement.modifiers.contains("replace")) {
+    ABSL_RETURN_IF_ERROR(CheckNotATier(statement.target, context));
+    if (listed != nullptr) return Refusal(*listed, "an enrolled table cannot be replaced in one step", "DROP it first");
+  }
+  const Answer* answer = listed == nullptr ? nullptr : context.Ask({Question::Kind::kRelation, *target});
+  return answer != nullptr && answer->kind == Answer::Kind::kNothing && !statement.explained;
+}
+
+absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement, const Context& context) {
+  switch (statement.kind) {
+    case Kind::kDescribe:
+    case Kind::kShowColumns:
+    case Kind::kShowCreate:
+    case Kind::kShowTables:
+    case Kind::kShowPartitions:
+      return statement.explained ? Plan() : PlanListing(sql, std::move(statement), context);
+    case Kind::kCreateTable:
+    case Kind::kStoreView:
+    case Kind::kCache:
+    case Kind::kDropTable:
+    case Kind::kDropDatabase:
+    case Kind::kRenameTable:
+    case Kind::kAddColumns:
+    case Kind::kChangeColumns:
+    case Kind::kAddPartitions:
+    case Kind::kAlterPartition:
+    case Kind::kTruncate:
+    case Kind::kLoad:
+    case Kind::kAnalyze: {
+      ABSL_ASSIGN_OR_RETURN(const bool needs_care, statement.explained ? false : NeedsCare(statement, context));
+      if (!needs_care) return Plan();
+      if (statement.dry_run) return absl::InvalidArgumentError("DRY RUN applies only to seam's own statements");
+      if (statement.kind == Kind::kDropDatabase) {
+        const TableName database{statement.target.parts.back(), "*"};
+        return Plan{.command = Command{std::move(statement), database, std::string(sql), {}, {}, true}};
+      }
+      return AsCommand(sql, std::move(statement), context, /*is_engines=*/true);
+    }
+    default:
+      if (statement.kind == Kind::kDropPartitions && LeavesDropToEngine(statement, context)) return Plan();
+      if (statement.explained) {
+        return absl::InvalidArgumentError("EXPLAIN does not apply to seam's own statements. Use DRY RUN instead.");
+      }
+      return AsCommand(sql, std::move(statement), context, /*is_engines=*/false);
+  }
+}
+
+}  // namespace seam

@@ -1,0 +1,17 @@
+// Decides about the statements that hold no query: seam's own, DDL, and those that show metadata.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "rewriter/context.h"
+#include "rewriter/plan.h"
+
+namespace seam {
+
+absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement, const Context& context);
+
+// Whether seam must step in before the CREATE TABLE, with or without a query, because it forgets a table of that name.
+absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context& context);
+
+}  // namespace seam

@@ -1,0 +1,66 @@
+// What only the engine knows about the names in a statement. The planner does no I/O: it notes its questions, and is
+// run again once they are answered.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "catalog/policy.h"
+#include "catalog/table.h"
+
+namespace seam {
+
+struct Question {
+  enum class Kind : uint8_t {
+    kRelation,       // What `name` is. For an enrolled table, also whether it still matches its layout.
+    kTemporaryView,  // The same among the session's views, or with a database among the global ones.
+    kFunction,       // `name` may lack a database.
+    kValue,          // Of the constant `expression`.
+    kViewSettings,   // Those that the stored view `name` is evaluated with.
+    kSessionSettings,
+  };
+
+  Kind kind = Kind::kRelation;
+  TableName name;
+  std::string expression;
+
+  friend auto operator<=>(const Question&, const Question&) = default;
+};
+
+struct Answer {
+  enum class Kind : uint8_t {
+    kNothing,
+    kPlain,  // A table, or a function that is not written in SQL.
+    kView,
+    kFunction,
+    kValue,  // In `text` or `settings`.
+  };
+
+  Kind kind = Kind::kNothing;
+  std::string text;     // The query or the body that the engine evaluates.
+  std::string written;  // As its author wrote it, where the engine has expanded `text`.
+  // Where the names in `text` are looked up.
+  std::string database;
+  bool in_default_catalog = true;
+  std::optional<Settings> settings;
+
+  // A view's columns, with no type where it is not cast. None if they are just those of `text`.
+  std::vector<Column> columns;
+  std::vector<std::string> outputs;  // The column of `text` that each is. None if they go by position.
+
+  std::string shown_name;  // A function's, in the names of result columns.
+  std::string signature;   // (x INT) RETURNS TABLE (y INT)
+  bool body_is_query = false;
+};
+
+struct Facts {
+  std::map<Question, Answer> answers;
+  // The plan took each of these for a plain table or function. It stands only if they are.
+  std::set<Question> open;
+};
+
+}  // namespace seam

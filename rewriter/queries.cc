@@ -1,0 +1,146 @@
+#include "rewriter/queries.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "rewriter/commands.h"
+#include "rewriter/guards.h"
+#include "rewriter/periods.h"
+#include "rewriter/splice.h"
+#include "rewriter/views.h"
+#include "rewriter/writes.h"
+
+namespace seam {
+namespace {
+
+using Kind = Statement::Kind;
+
+class QueryPlanner {
+ public:
+  QueryPlanner(Statement statement, Rewriting& rewriting, const Context& context)
+      : statement_(std::move(statement)), rewriting_(rewriting), context_(context) {
+    AnalyzeStatement();
+  }
+
+  absl::StatusOr<Plan> Run(QueryUse use) {
+    ABSL_RETURN_IF_ERROR(CheckIndirectReads(analysis_, context_));
+    const bool materialized = statement_.modifiers.contains("materialized");
+    if (use == QueryUse::kStore && !materialized) return Store();
+
+    const auto rewrite_body = [this](const std::string& query) { return RewriteBody(query); };
+    ABSL_ASSIGN_OR_RETURN(Expansion expansion, ExpandDefinitions(analysis_, context_, rewrite_body));
+    if (use != QueryUse::kRun) {
+      if (expansion.reached.empty()) return Plan();
+      return Refusal(**expansion.reached.begin(),
+                     materialized ? "a materialized view over it would go wrong at the next merge"
+                                  : "a script cannot define a view or a function over an enrolled table",
+                     materialized ? "Use CREATE TABLE AS, or a plain view" : "Define it in a statement of its own");
+    }
+    plan_.prelude = std::move(expansion.prelude);
+    ABSL_RETURN_IF_ERROR(Pass(std::move(expansion.edits)));
+    ABSL_RETURN_IF_ERROR(RewriteTables());
+    return std::move(plan_);
+  }
+
+ private:
+  void AnalyzeStatement() {
+    analysis_ =
+        Analyze(*statement_.query, context_.dialect, [this](const Name& name) { return context_.FindEnrolled(name); });
+  }
+
+  absl::Status Pass(std::vector<Edit> edits) {
+    if (edits.empty()) return absl::OkStatus();
+    rewriting_.Apply(std::move(edits));
+    ABSL_ASSIGN_OR_RETURN(statement_, Parse(rewriting_.text(), context_.dialect.lexical),
+                          _.SetPrepend() << "with its views written out, ");
+    AnalyzeStatement();
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Plan> Store() {
+    ABSL_ASSIGN_OR_RETURN(std::vector<Edit> edits, HideOriginalColumns(analysis_, context_));
+    // The session notes which of these are temporary now, because the view stays bound to those.
+    for (const TableRead& read : analysis_.reads) {
+      if (context_.temporaries.contains(read.ref->name.parts.front())) context_.Look(read.ref->name);
+    }
+    // Each use is rewritten, so what the engine would cache under this name is never read.
+    const auto is_rewritten = [](const TableRead& read) {
+      return read.layout != nullptr && read.layout->NeedsRewrite();
+    };
+    if (statement_.kind == Kind::kCache && !statement_.modifiers.contains("lazy") && !statement_.explained &&
+        std::ranges::any_of(analysis_.reads, is_rewritten)) {
+      ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(rewriting_.text(), context_.dialect.lexical));
+      edits.push_back({tokens.front().span, "CACHE LAZY"});
+    }
+    rewriting_.Apply(std::move(edits));
+    return Plan();
+  }
+
+  absl::StatusOr<std::string> RewriteBody(const std::string& query) {
+    ABSL_ASSIGN_OR_RETURN(Statement statement, Parse(query, context_.dialect.lexical));
+    Rewriting body(query);
+    QueryPlanner planner(std::move(statement), body, context_);
+    ABSL_RETURN_IF_ERROR(planner.RewriteTables());
+    std::ranges::copy(planner.plan_.tables, std::back_inserter(plan_.tables));
+    return body.text();
+  }
+
+  absl::Status RewriteTables() {
+    for (std::vector<Edit> periods; !(periods = WidenShortLiterals(analysis_, rewriting_.text())).empty();) {
+      ABSL_RETURN_IF_ERROR(Pass(std::move(periods)));
+    }
+    ABSL_ASSIGN_OR_RETURN(std::vector<Edit> edits,
+                          SpliceLogicalTables(*statement_.query, analysis_, context_, rewriting_.text()));
+    for (const TableRead& read : analysis_.reads) {
+      if (read.layout != nullptr) plan_.tables.push_back(read.layout);
+    }
+    Command command{.is_engines = true};
+    ABSL_ASSIGN_OR_RETURN(bool needs_command, AdaptInserts(edits, command.enrolled));
+    if (statement_.kind == Kind::kCreateTable) {
+      ABSL_ASSIGN_OR_RETURN(needs_command, CheckCreateTable(statement_, context_));
+      command.table = context_.Resolve(statement_.target).value_or(TableName());
+    }
+    rewriting_.Apply(std::move(edits));
+    if (!needs_command) return absl::OkStatus();
+    if (!command.enrolled.empty()) command.table = command.enrolled.begin()->second;
+    command.statement = std::move(statement_);
+    plan_.command = std::move(command);
+    return absl::OkStatus();
+  }
+
+  // Returns whether seam has to prepare for any of them.
+  absl::StatusOr<bool> AdaptInserts(std::vector<Edit>& edits, std::map<size_t, TableName>& enrolled) {
+    bool must_prepare = false;
+    for (size_t i = 0; i < statement_.inserts.size(); ++i) {
+      const Insert& insert = statement_.inserts[i];
+      ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(insert.table, context_));
+      ABSL_RETURN_IF_ERROR(CheckNotATier(insert.table, context_));
+      const std::optional<TableName> target = context_.Resolve(insert.table);
+      if (target && !insert.overwrite && !statement_.explained) plan_.appends.emplace_back(*target, insert.partition);
+      const Layout* layout = context_.FindEnrolled(insert.table);
+      if (layout == nullptr) continue;
+      enrolled[i] = layout->name;
+      plan_.tables.push_back(layout);
+      ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(insert, *layout, context_.dialect));
+      must_prepare |= route != WriteRoute::kRelay;
+      const auto& stages = context_.clearance.stages;
+      const std::optional<TableName> stage = stages.contains(i) ? std::optional(stages.at(i)) : std::nullopt;
+      std::ranges::move(AdaptInsert(insert, *layout, context_, stage), std::back_inserter(edits));
+    }
+    return must_prepare && !statement_.explained && !context_.clearance.may_write;
+  }
+
+  Statement statement_;
+  Rewriting& rewriting_;
+  const Context& context_;
+  Analysis analysis_;  // Of statement_.
+  Plan plan_;
+};
+
+}  // namespace
+
+absl::StatusOr<Plan> PlanQuery(Statement statement, Rewriting& rewriting, const Context& context, QueryUse use) {
+  return QueryPlanner(std::move(statement), rewriting, context).Run(use);
+}
+
+}  // namespace seam

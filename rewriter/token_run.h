@@ -1,0 +1,27 @@
+// Helpers for the statements that are read as tokens, because the grammar does not cover them.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "grammar/parser.h"
+
+namespace seam {
+
+using Tokens = std::span<const Token>;
+
+bool IsAny(const Token& token, std::initializer_list<std::string_view> words);
+// Removes these words from the front of `tokens`, if they stand there.
+bool Consume(Tokens& tokens, std::initializer_list<std::string_view> words);
+// No parts if none stands there.
+Name ConsumeName(Tokens& tokens);
+// The index of the first of `words` that stands outside all parentheses and CASE expressions, or else the size.
+size_t FindOutside(Tokens tokens, std::initializer_list<std::string_view> words);
+// There must be one.
+Span SpanOf(Tokens tokens);
+// The names that stand where a table's may: after FROM, JOIN and the like, and after the commas that follow.
+std::vector<Name> LikelyTables(Tokens tokens);
+
+}  // namespace seam

@@ -1,0 +1,13 @@
+// Spark evaluates a view or a function with the settings of the session that made it. Its text, written out in a
+// statement, gets those of the session that runs it.
+#pragma once
+
+#include "absl/status/status.h"
+#include "rewriter/context.h"
+
+namespace seam {
+
+// Refuses a definition that would mean something else under the session's settings.
+absl::Status CheckSameSettings(const TableName& name, bool temporary, const Answer& definition, const Context& session);
+
+}  // namespace seam

@@ -1,0 +1,85 @@
+#include "server/session_caller.h"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/use_future.hpp>
+#include <future>
+
+#include "absl/cleanup/cleanup.h"
+
+namespace seam {
+namespace {
+
+namespace asio = boost::asio;
+
+// The coroutine owns this, because it may outlive the wait for it when seam stops.
+struct Call {
+  Proxy& proxy;
+  std::shared_ptr<Session> session;
+  hs2::ExecuteRequest request;
+  std::shared_ptr<const Observer> observer;
+  std::map<size_t, TableName> targets;
+  Clearance clearance;
+};
+
+Async<absl::StatusOr<ResultSet>> RunInSession(Call call) {
+  const std::unique_ptr<EngineLink> engine =
+      co_await EngineLink::Connect(call.proxy.workbench.engine, call.session->login.credentials);
+  absl::StatusOr<Route> route =
+      co_await RouteStatement(call.proxy, *engine, *call.session, call.request, call.clearance);
+  if (!route.ok()) co_return route.status();
+  Operation operation{.session = call.session, .relayed = std::move(route->relayed)};
+  const absl::Cleanup end = [&operation] { operation.NoteEnd(/*has_rows=*/false); };
+  if (route->plan.command) co_return absl::AbortedError("it changed meanwhile. Run the statement again");
+
+  if (route->plan.rewritten) call.request.statement = *route->plan.rewritten;
+  const CancelCheck cancelled = [&call] { return call.observer->IsCancelled(); };
+  absl::StatusOr<ResultSet> result = co_await engine->Execute(call.request, cancelled);
+  if (result.ok()) co_return result;
+  ReplyEdits& edits = operation.relayed.edits;
+  for (const auto& [index, stage] : call.clearance.stages) edits.AddName(stage.table, call.targets.at(index).table);
+  co_return AsEnginesOwn(result.status(), [&edits](std::string_view message) { return edits.Translate(message); });
+}
+
+class SessionCaller : public Caller {
+ public:
+  SessionCaller(Call call, asio::any_io_executor executor, std::string catalog_prefix)
+      : call_(std::move(call)),
+        dialect_(*call_.proxy.dialect),
+        executor_(std::move(executor)),
+        catalog_prefix_(std::move(catalog_prefix)) {}
+
+  absl::StatusOr<ResultSet> Run(const std::string& sql, const Clearance& clearance) override {
+    Call call = call_;
+    call.request.statement = sql;
+    call.clearance = clearance;
+    auto result = asio::co_spawn(executor_, RunInSession(std::move(call)), asio::use_future);
+    while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      if (call_.proxy.stopped) return absl::UnavailableError("seam is stopping");
+    }
+    try {
+      return result.get();
+    } catch (const std::runtime_error& error) {
+      return absl::UnavailableError(error.what());
+    }
+  }
+
+  const Dialect& dialect() const override { return dialect_; }
+  std::string NameOf(const TableName& table) const override { return catalog_prefix_ + QuoteName(table); }
+
+ private:
+  const Call call_;
+  const Dialect& dialect_;
+  const asio::any_io_executor executor_;
+  const std::string catalog_prefix_;
+};
+
+}  // namespace
+
+std::shared_ptr<Caller> NewSessionCaller(Proxy& proxy, asio::any_io_executor executor, std::shared_ptr<Session> session,
+                                         hs2::ExecuteRequest request, const Route& route,
+                                         std::shared_ptr<const Observer> observer) {
+  Call call{proxy, std::move(session), std::move(request), std::move(observer), route.plan.command->enrolled};
+  return std::make_shared<SessionCaller>(std::move(call), std::move(executor), route.catalog_prefix);
+}
+
+}  // namespace seam

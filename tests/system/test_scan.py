@@ -1,0 +1,95 @@
+"""`seam scan`, and the files that seam reads, as people save them."""
+
+import json
+import subprocess
+
+import pytest
+
+from testbed.process import ROOT
+from testbed.proxy import BINARY
+
+LOG = """-- Monday; a comment
+SELECT ';é' FROM sales.ev e JOIN `Dim` USING (id) ; /* another; */ ;
+WITH c AS (SELECT * FROM a) INSERT INTO b SELECT * FROM c;
+SET x = 1;
+BEGIN
+  IF (SELECT 1 FROM p) > 0 THEN SELECT * FROM q; END IF;
+END;
+SELECT FROM WHERE;
+SELECT * FROM last_one -- no semicolon"""
+TABLES = [["dim", "sales.ev"], ["a"], [], ["p", "q"], None, ["last_one"]]
+
+
+def seam(*arguments):
+    return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True)
+
+
+def scan(*arguments):
+    run = seam("scan", "--json", *arguments)
+    assert run.returncode == 0, run.stderr
+    return [json.loads(line) for line in run.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_logs_and_configs_as_people_save_them(tmp_path, encoding, newline):
+    (tmp_path / "log.sql").write_text(LOG, encoding, newline=newline)
+    assert [line.get("tables") for line in scan(tmp_path / "log.sql")] == TABLES
+    (tmp_path / "log.jsonl").write_text('{"sql": "SELECT 1 FROM t"}\n\nnonsense\n', encoding, newline=newline)
+    assert [line["ok"] for line in scan(tmp_path / "log.jsonl")] == [True, False]
+    (tmp_path / "seam.toml").write_text('# é\nstate_dir = "s"\ndialect = "é"', encoding, newline=newline)
+    assert "seam.toml:3: dialect cannot be 'é'" in seam("serve", "--config", tmp_path / "seam.toml").stderr
+
+
+def test_a_long_log_with_one_broken_statement(tmp_path):
+    good = "".join(f"SELECT 'a;\n' FROM t{number};\n" for number in range(5000))
+    (tmp_path / "log").write_text(good + "SELECT `oops FROM t;\n" + good)
+    found = scan(tmp_path / "log")
+    assert [line.get("tables") for line in found] == [[f"t{n}"] for n in range(5000)] + [None] + [
+        [f"t{n}"] for n in range(5000)
+    ]
+    assert f"{tmp_path / 'log'}:10001: does not parse" in seam("scan", tmp_path / "log").stdout
+
+
+@pytest.mark.parametrize(
+    "policies", ['["sales.ev"]\nformat = "yyyyMMdd"', "ALTER TABLE sales.ev SET PARTITION POLICY (format = 'yyyyMMdd')"]
+)
+def test_policies_say_what_would_happen(tmp_path, policies):
+    (tmp_path / "policies").write_text(policies)
+    actions = {
+        "SELECT * FROM ev": "relay",
+        "USE sales": "relay",
+        "SELECT * FROM ev WHERE dt > '20180101'": "rewrite",
+        "CREATE VIEW v AS SELECT * FROM ev": "relay",
+        "SELECT * FROM v": "rewrite",
+        "INSERT OVERWRITE ev SELECT * FROM other": "command",
+        "SELECT _metadata.file_path FROM ev": "refuse",
+    }
+    (tmp_path / "log").write_text(";\n".join(actions))
+    found = scan("--policies", tmp_path / "policies", tmp_path / "log")
+    assert [line["action"] for line in found] == list(actions.values()) and "_metadata" in found[-1]["reason"]
+    assert "and 1 refused" in seam("scan", "--policies", tmp_path / "policies", tmp_path / "log").stdout
+
+
+def test_bad_files_are_named(tmp_path):
+    (tmp_path / "policies").write_text('["sales.ev"]\nformt = "yyyyMMdd"')
+    for arguments, words in (
+        ([tmp_path / "missing"], "cannot read"),
+        ([tmp_path], "cannot read"),
+        ([BINARY], "is not text"),
+        (["--policies", tmp_path / "policies", tmp_path / "policies"], "policies:1: 'formt' is not a policy key"),
+    ):
+        run = seam("scan", *arguments)
+        assert run.returncode == 2 and words in run.stderr
+
+
+@pytest.mark.parametrize(("dialect", "share"), [("spark", 0.995), ("hive", 0.99)])
+def test_the_corpus(dialect, share):
+    """Queries from Spark's and Hive's own test suites, which are not part of this project."""
+    corpus = ROOT.parent / "shared" / "corpus" / f"{dialect}.jsonl"
+    if not corpus.exists():
+        pytest.skip("there is no corpus folder beside the checkout")
+    recorded = [json.loads(line) for line in corpus.read_text().splitlines()]
+    found = list(zip(recorded, scan("--dialect", dialect, corpus), strict=True))
+    assert sum(line["ok"] for _, line in found) >= share * len(found)
+    assert [entry for entry, line in found if line["ok"] and entry["tables"] not in (None, line["tables"])] == []
