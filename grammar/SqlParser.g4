@@ -57,7 +57,7 @@ alteration
   | (ALTER | CHANGE | (RENAME | REPLACE | DROP) (COLUMNS | WORD)) rest                 # changeColumns
   ;
 
-setting: (word | STRING) COMPARISON (STRING | NUMBER | WORD);
+setting: (word | STRING) COMPARISON (STRING | NUMBER | word);
 
 partitionSpec: OPEN partitionCondition (COMMA partitionCondition)* CLOSE;
 
@@ -146,7 +146,7 @@ join: NATURAL? (INNER | CROSS | (LEFT | RIGHT | FULL)? (OUTER | SEMI | ANTI)?) J
 
 hint: OPEN_BRACKET WORD (COMMA WORD)* CLOSE_BRACKET;
 
-lateralView: LATERAL VIEW OUTER? name arguments identifier (AS identifier (COMMA identifier)* | bareAlias (COMMA identifier)*)?;
+lateralView: LATERAL VIEW OUTER? name arguments (AS identifier | identifier ((AS identifier | bareAlias) (COMMA identifier)*)?);
 
 pivot: PIVOT (WORD NULLS)? group alias?;
 
@@ -186,7 +186,12 @@ test
 // Arithmetic stays flat: nothing in seam depends on its precedence.
 value: (SIGN | TILDE)* primary suffix* ((STAR | SIGN | ARITHMETIC | CONCAT | DIV) (SIGN | TILDE)* primary suffix*)*;
 
-suffix: OPEN_BRACKET (expr | STAR) CLOSE_BRACKET | (DOT | COLON) word | DOUBLE_COLON word group? | COLLATE name;
+suffix
+  : COLON? OPEN_BRACKET (expr | STAR) CLOSE_BRACKET
+  | (DOT | COLON) word
+  | DOUBLE_COLON (INTERVAL UNIT (TO UNIT)? | word group?)
+  | COLLATE name
+  ;
 
 primary
   : (DOT? NUMBER | STRING+) (UNIT (TO UNIT)?)?                                        # literal

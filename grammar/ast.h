@@ -158,6 +158,7 @@ struct Query {
   std::vector<Cte> ctes;
   bool recursive = false;
   std::vector<Term> terms;
+  bool compares_rows = false;  // INTERSECT or EXCEPT.
   bool limited = false;
   std::vector<Expr> others;  // Sorting, limits, and the expressions of pipe operators.
   std::vector<Term> piped;   // What pipe operators join or unite with.

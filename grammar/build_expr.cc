@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "grammar/tokens.h"
@@ -117,7 +118,7 @@ Expr TreeBuilder::BuildValue(P::ValueContext& context) {
     }
   }
   auto* suffix = context.suffix(0);
-  if (suffixes == 1 && value.text.empty() && suffix->DOUBLE_COLON() != nullptr) {
+  if (suffixes == 1 && value.text.empty() && suffix->DOUBLE_COLON() != nullptr && suffix->word() != nullptr) {
     value.kind = Kind::kCast;
     value.text = NameOf(*suffix->word());
   } else if (suffixes == 0 && value.text == "-" && value.args.size() == 1 && value.args[0].kind == Kind::kNumber) {
@@ -179,6 +180,9 @@ Expr TreeBuilder::BuildLiteral(P::LiteralContext& context) const {
   const std::string_view spelling = span.In(sql_);
   if (context.children.size() > 1) return Make(Kind::kConstant, span);
   if (context.start->getType() == P::NUMBER) return Make(Kind::kNumber, span, std::string(spelling));
+  // Under one setting of each engine, "name" is a column.
+  if (spelling.starts_with('"') && !absl::ascii_isdigit(spelling[1]))
+    return Make(Kind::kOpaque, span, ValueOf(context.start));
   // Engines and their settings differ on escapes, so such a literal's value is the engine's to say.
   const size_t escape = spelling.find('\\');
   const bool simple = escape == std::string_view::npos || spelling[escape + 1] == '\'' || spelling[escape + 1] == '\\';

@@ -35,6 +35,8 @@ std::unique_ptr<Query> TreeBuilder::BuildQuery(P::QueryContext& context) {
   for (Node* child : context.children) {
     if (auto* term = dynamic_cast<P::TermContext*>(child)) {
       query->terms.push_back(BuildTerm(*term));
+    } else if (auto* operation = dynamic_cast<P::SetOperatorContext*>(child)) {
+      query->compares_rows |= NameOf(*operation) != "union";
     } else if (auto* tail = dynamic_cast<P::TailContext*>(child)) {
       query->limited |= Limits(tail);
       Collect(*tail, query->others);

@@ -144,7 +144,8 @@ PartitionFilter TreeBuilder::BuildPartitionFilter(P::PartitionSpecContext& conte
     if (condition.comparator == "<=>") condition.comparator = "=";
     const Expr value = BuildExpr(*entry->expr());
     const std::string_view spelling = SpanOver(*entry->expr()).In(sql_);
-    if (value.kind == Expr::Kind::kString || value.kind == Expr::Kind::kNumber) {
+    const bool is_quoted = entry->expr()->start == entry->expr()->stop && spelling.starts_with('"');
+    if (value.kind == Expr::Kind::kString || value.kind == Expr::Kind::kNumber || is_quoted) {
       condition.value = value.text;
     } else if (value.kind == Expr::Kind::kTypedLiteral) {
       condition.value = value.args.front().text;

@@ -85,8 +85,11 @@ std::optional<Statement> Attempt(std::string_view sql, const TokenList& tokens, 
 // Makes the innermost plain parentheses around `failed_at` a run. The grammar takes a run only where an expression
 // may stand, so this costs pruning at worst. False if there are none.
 bool LoosenAround(TokenList& tokens, size_t failed_at) {
+  // Where a call's arguments do not parse, the name alone may, and the failure then lies at the parenthesis.
+  const bool opens_call = failed_at > 0 && tokens[failed_at]->getType() == SqlParser::OPEN &&
+                          tokens[failed_at - 1]->getType() == SqlParser::WORD;
   size_t depth = 0;
-  for (size_t i = failed_at; i-- > 0;) {
+  for (size_t i = failed_at + (opens_call ? 1 : 0); i-- > 0;) {
     const size_t type = tokens[i]->getType();
     if (type == SqlParser::CLOSE) ++depth;
     if (type != SqlParser::OPEN && type != SqlParser::RUN_OPEN && type != SqlParser::QUERY_OPEN) continue;

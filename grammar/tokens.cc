@@ -64,8 +64,15 @@ bool KeywordIsName(const TokenList& tokens, size_t i) {
   return previous == L::AS && !StartsQuery(type) && type != L::OF && type != L::SCRIPT;
 }
 
-void DemoteKeywords(const LexicalRules& rules, TokenList& tokens) {
+// "db"."t" can only be a name.
+bool StringIsName(std::string_view sql, const TokenList& tokens, size_t i) {
+  return tokens[i]->getType() == L::STRING && sql[tokens[i]->getStartIndex()] == '"' &&
+         (tokens[i + 1]->getType() == L::DOT || (i > 0 && tokens[i - 1]->getType() == L::DOT));
+}
+
+void MarkNames(std::string_view sql, const LexicalRules& rules, TokenList& tokens) {
   for (size_t i = 0; i + 1 < tokens.size(); ++i) {
+    if (StringIsName(sql, tokens, i)) tokens[i]->setType(L::QUOTED_NAME);
     if (IsKeyword(tokens[i]->getType()) && KeywordIsName(tokens, i)) tokens[i]->setType(L::WORD);
     if (rules.pipes_mean_or && tokens[i]->getType() == L::CONCAT) tokens[i]->setType(L::OR);
   }
@@ -176,7 +183,7 @@ absl::Status Lex(std::string_view sql, const LexicalRules& rules, TokenList& tok
 }
 
 absl::Status PrepareForParser(std::string_view sql, const LexicalRules& rules, TokenList& tokens) {
-  DemoteKeywords(rules, tokens);
+  MarkNames(sql, rules, tokens);
   DropTypeParameters(sql, tokens);
   return MarkQueries(sql, tokens);
 }
@@ -186,6 +193,7 @@ Span SpanOf(const antlr4::Token& token) {
 }
 
 std::string UnquoteName(std::string_view spelling) {
+  if (spelling.starts_with('"')) return absl::AsciiStrToLower(UnquoteString(spelling));
   if (!spelling.starts_with('`')) return absl::AsciiStrToLower(spelling);
   return absl::AsciiStrToLower(absl::StrReplaceAll(spelling.substr(1, spelling.size() - 2), {{"``", "`"}}));
 }

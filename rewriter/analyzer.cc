@@ -73,8 +73,10 @@ class Analyzer {
     operands.reserve(query.terms.size());
     for (const Term& term : query.terms) operands.push_back(VisitTerm(term));
     Scope scope = Unite(std::move(operands));
+    if (query.compares_rows) analysis_.has_joins = analysis_.joins_by_name = true;
     for (const Expr& expr : query.others) VisitExpr(expr, scope);
     for (const Term& term : query.piped) {
+      analysis_.has_joins = analysis_.joins_by_name = true;
       Scope piped = VisitTerm(term);
       Close(piped);
     }
@@ -161,6 +163,7 @@ class Analyzer {
         continue;
       }
       for (size_t i = 0; i + 1 < conjunct->args.size(); ++i) VisitExpr(conjunct->args[i], scope);
+      analysis_.has_joins = true;
       Scope list = VisitQuery(*conjunct->args.back().query);
       Close(list);
       if (conjunct->args.size() == 2 && list.placed == 1) {
@@ -177,6 +180,7 @@ class Analyzer {
       analysis_.calls.push_back(&expr);
     }
     if (expr.query) {
+      analysis_.has_joins = true;
       Scope subquery = VisitQuery(*expr.query);
       Close(subquery);
     }
@@ -195,6 +199,7 @@ class Analyzer {
   Scope VisitRelations(const std::vector<Relation>& relations) {
     Scope scope;
     for (const Relation& relation : relations) {
+      analysis_.has_joins |= relations.size() > 1 || !relation.joins.empty();
       // Engines differ on whether a comma binds less tightly than a later outer join, so assume the worse.
       for (const Join& join : relation.joins) {
         if ((NullExtendedSides(join.kind) & kLeftSide) == 0 && HiddenSide(join.kind) != kLeftSide) continue;
@@ -216,6 +221,7 @@ class Analyzer {
       return;
     }
     scope.Append(VisitSource(join.right));
+    analysis_.joins_by_name |= join.natural || !join.using_columns.empty();
     if (join.on) {
       ShareLineage(scope, *join.on, /*across_only=*/join.kind != JoinKind::kInner, dialect_);
       Narrow(scope, *join.on, NarrowedSides(join.kind), dialect_);

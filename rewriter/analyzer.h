@@ -28,6 +28,8 @@ struct Analysis {
   std::vector<const Expr*> calls;
   std::vector<const Expr*> unnamed_outputs;  // The items of select lists that have no alias.
   std::set<std::string> cte_names;
+  bool has_joins = false;            // Or subqueries in expressions, which engines make into joins.
+  bool joins_by_name = false;        // With USING or NATURAL.
   bool selects_all_columns = false;  // Somewhere, with a star or without a select list.
   // What each relation is called in its scope, with the reference if that is its table's own name.
   std::multimap<std::string, const TableRef*> relation_names;

@@ -133,9 +133,9 @@ std::vector<std::string> RestoredValues(const Layout& layout, const Dialect& dia
 class MonthBranch {
  public:
   MonthBranch(const Layout& layout, const Dialect& dialect, std::vector<const MergedMonth*> months,
-              std::string_view catalog)
+              const Surroundings& surroundings)
       : layout_(layout),
-        catalog_(catalog),
+        surroundings_(surroundings),
         months_(std::move(months)),
         values_(RestoredValues(layout, dialect, *months_.front())),
         conditions_({IsAnyGeneration(layout.time, months_)}) {
@@ -172,7 +172,14 @@ class MonthBranch {
   }
 
   std::string Sql() const {
-    return Select(layout_, values_, catalog_ + QuoteName(months_.front()->table), conditions_);
+    const std::string table = surroundings_.catalog + QuoteName(months_.front()->table);
+    if (!surroundings_.shields_time) return Select(layout_, values_, table, conditions_);
+    std::vector<std::string> names;
+    for (size_t i = 0; i < values_.size(); ++i) names.push_back(absl::StrCat("seam_time_", i));
+    return Select(layout_, names,
+                  absl::Substitute("$0 LATERAL VIEW inline(array(struct($1))) seam_time AS $2", table,
+                                   absl::StrJoin(values_, ", "), absl::StrJoin(names, ", ")),
+                  conditions_);
   }
 
   // For late_writes = 'replace': less the partitions that a writer has made again.
@@ -192,31 +199,32 @@ class MonthBranch {
     }
     return absl::Substitute(
         "SELECT m.* FROM ($0) m LEFT JOIN (SELECT DISTINCT $1 FROM $2 WHERE $3) r ON $4 WHERE $5 IS NULL", Sql(),
-        NameList(layout_.partition_columns), catalog_ + QuoteName(layout_.name), AllOf(late), AllOf(same),
+        NameList(layout_.partition_columns), surroundings_.catalog + QuoteName(layout_.name), AllOf(late), AllOf(same),
         TimeColumnNames(time, "r.").front());
   }
 
  private:
   const Layout& layout_;
-  const std::string catalog_;
+  const Surroundings surroundings_;
   const std::vector<const MergedMonth*> months_;
   std::vector<std::string> values_;
   std::vector<std::string> conditions_;
 };
 
 std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            std::string_view catalog, absl::FunctionRef<void(MonthBranch&, HourSource)> adjust) {
+                            const Surroundings& surroundings,
+                            absl::FunctionRef<void(MonthBranch&, HourSource)> adjust) {
   // Months share a branch if they share a table and a way to restore the hour. A lost month's hour is its own constant.
   std::map<std::tuple<TableName, HourSource, Month>, std::vector<const MergedMonth*>> groups;
   for (const MergedMonth* month : months) {
     const Month own = month->hours == HourSource::kLost ? month->generation.month : Month();
     groups[{month->table, month->hours, own}].push_back(month);
   }
-  std::string sql = Select(layout, TimeColumnNames(layout.time), absl::StrCat(catalog, QuoteName(layout.name)),
+  std::string sql = Select(layout, TimeColumnNames(layout.time), surroundings.catalog + QuoteName(layout.name),
                            UnmergedConditions(layout));
   for (auto& [key, group] : groups) {
     const HourSource source = group.front()->hours;
-    MonthBranch branch(layout, dialect, std::move(group), catalog);
+    MonthBranch branch(layout, dialect, std::move(group), surroundings);
     adjust(branch, source);
     const bool replaces = layout.policy.late_writes == LateWrites::kReplace && source != HourSource::kLost;
     absl::StrAppend(&sql, " UNION ALL ", replaces ? branch.SqlLessReplaced() : branch.Sql());
@@ -227,13 +235,13 @@ std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const 
 }  // namespace
 
 std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Filter& filter, std::string_view sql, std::string_view catalog) {
-  return UnionOfBranches(layout, dialect, months, catalog,
+                            const Filter& filter, std::string_view sql, const Surroundings& surroundings) {
+  return UnionOfBranches(layout, dialect, months, surroundings,
                          [&](MonthBranch& branch, HourSource) { branch.Narrow(filter, sql); });
 }
 
 std::string AllViewSql(const Layout& layout, const Dialect& dialect) {
-  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout), "",
+  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout), {},
                          [](MonthBranch& branch, HourSource source) {
                            if (source == HourSource::kLost) branch.ShowAsStored();
                          });
@@ -241,7 +249,7 @@ std::string AllViewSql(const Layout& layout, const Dialect& dialect) {
 
 std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month,
                          const std::set<std::string>& only) {
-  MonthBranch branch(layout, dialect, {&month}, "");
+  MonthBranch branch(layout, dialect, {&month}, {});
   if (!only.empty()) branch.KeepTo(only);
   return branch.Sql();
 }

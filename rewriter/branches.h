@@ -18,11 +18,17 @@
 
 namespace seam {
 
+// What the statement around a logical table asks of it.
+struct Surroundings {
+  std::string catalog;  // Goes before each table's name.
+  // Keeps conditions on the time columns from being pushed into the months' branches. Others still are.
+  bool shields_time = false;
+};
+
 // The rows of the logical table that are unmerged or in `months`, less some that fail `filter`. `sql` is the text that
-// the filter came from. A month whose hours are lost shows as its first hour. `catalog` is put before each table's
-// name.
+// the filter came from. A month whose hours are lost shows as its first hour.
 std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Filter& filter, std::string_view sql, std::string_view catalog);
+                            const Filter& filter, std::string_view sql, const Surroundings& surroundings);
 
 // The whole logical table, for readers that bypass seam. A month whose hours are lost shows as it is stored.
 std::string AllViewSql(const Layout& layout, const Dialect& dialect);

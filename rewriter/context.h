@@ -28,6 +28,7 @@ using Temporaries = std::map<std::string, Temporary, std::less<>>;
 struct Clearance {
   bool verbatim = false;               // It is seam's own SQL, or needs no rewriting.
   bool may_write = false;              // The partitions that it writes have been taken out of their months.
+  bool is_pinned = false;              // Already, so it must not wait for a job that waits for that pin.
   std::map<size_t, TableName> stages;  // These INSERTs, by their index, go to a scratch table instead.
 };
 

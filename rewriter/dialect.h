@@ -35,6 +35,8 @@ struct Dialect {
   bool ctes_see_later_ones = false;
   bool samples_subqueries = false;
   bool reads_collections_as_tables = false;  // FROM t.array_column
+  // It passes a join's runtime filter on to a union's other branches, and fails there if it cannot compile the filter.
+  bool misplaces_runtime_filters = false;
   bool substr_takes_zero_for_one = true;
   bool substitutes_variables = false;
   InsertColumns insert_columns = InsertColumns::kAfterPartition;

@@ -64,6 +64,7 @@ const Dialect& SparkDialect() {
       .lexical = {.nested_comments = true, .spark_strings = true},
       .default_catalog = "spark_catalog",
       .samples_subqueries = true,
+      .misplaces_runtime_filters = true,
       .substitutes_variables = true,
       .overwrite_may_clear_table = true,
       .every_statement_has_result = true,

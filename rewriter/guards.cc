@@ -132,6 +132,7 @@ absl::Status CheckIndirectReads(const Analysis& analysis, const Context& context
 }
 
 bool LooksLikeQuery(Tokens tokens) {
+  if (IsAny(tokens.front(), {"set", "grant", "revoke", "deny", "show"})) return false;
   return IsAny(tokens.front(), {"from", "table", "with", "(", "begin"}) ||
          std::ranges::any_of(tokens, [](const Token& token) { return token.Is("select"); });
 }

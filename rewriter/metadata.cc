@@ -73,7 +73,7 @@ void Scrub(std::string& text, const Layout& layout) {
   if (text.starts_with("{\"")) return ScrubJson(text, layout);
   EraseItems(text, "seam.policy=" + absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter("=")), ",]}",
              false);
-  EraseItems(text, "seam.layout.", ",]}", false);
+  for (const std::string_view start : {"seam.layout.", "seam.policy=*"}) EraseItems(text, start, ",]}", false);
   const std::string& original = layout.policy.original_column;
   if (!IsOriginal(original, layout)) return;
   EraseItems(text, absl::StrCat("FieldSchema(name:", original, ","), ")", true);

@@ -201,7 +201,9 @@ absl::StatusOr<Plan> PlanStatement(std::string_view sql, const Context& context)
   if (!plan.ok()) {
     // What cannot even be cut into tokens is left to the engine, unless it names something of seam's.
     const bool exhausted = absl::IsResourceExhausted(plan.status());
-    if (!ConcernsSeam(sql, context.snapshot, context.temporaries) &&
+    const std::vector<Token> start = TokenizeStart(sql, context.dialect.lexical).first;
+    const bool is_setting = start.size() > 1 && start[0].Is("set") && !IsAny(start[1], {"var", "variable"});
+    if ((is_setting || !ConcernsSeam(sql, context.snapshot, context.temporaries)) &&
         (exhausted || !Tokenize(sql, context.dialect.lexical).ok())) {
       return Plan();
     }

@@ -45,9 +45,7 @@ absl::Status AddTables(std::string_view written, const Context& context, std::se
   const absl::StatusOr<Statement> statement = Parse(sql, dialect.lexical);
   if (!statement.ok()) {
     ABSL_RETURN_IF_ERROR(CheckSeamSyntax(tokens, statement.status()));
-    const bool is_setting = tokens.front().Is("set") || tokens.front().Is("grant") || tokens.front().Is("revoke");
-    return StartsStatement(tokens.front()) && (is_setting || !LooksLikeQuery(tokens)) ? absl::OkStatus()
-                                                                                      : statement.status();
+    return StartsStatement(tokens.front()) && !LooksLikeQuery(tokens) ? absl::OkStatus() : statement.status();
   }
   if (!statement->query) return absl::OkStatus();
   for (const TableRead& read : Analyze(*statement->query, dialect, [](const Name&) { return nullptr; }).reads) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+
 namespace seam {
 
 bool IsAny(const Token& token, std::initializer_list<std::string_view> words) {
@@ -17,8 +19,13 @@ bool Consume(Tokens& tokens, std::initializer_list<std::string_view> words) {
 
 Name ConsumeName(Tokens& tokens) {
   Name name;
-  while (!tokens.empty() && tokens.front().IsName()) {
-    name.parts.push_back(tokens.front().text);
+  // Under one setting of each engine, double quotes make a name.
+  const auto is_name = [&name](Tokens rest) {
+    const bool dotted = !name.parts.empty() || (rest.size() > 1 && rest[1].Is("."));
+    return rest.front().IsName() || (dotted && rest.front().kind == Token::Kind::kString);
+  };
+  while (!tokens.empty() && is_name(tokens)) {
+    name.parts.push_back(absl::AsciiStrToLower(tokens.front().text));
     tokens = tokens.subspan(1);
     if (!Consume(tokens, {"."})) break;
   }

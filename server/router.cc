@@ -60,7 +60,11 @@ class Router {
   }
 
   Async<absl::StatusOr<Route>> Run() {
-    route_.relayed.pin = co_await AwaitPin(site_.traffic, words_);
+    if (clearance_.is_pinned) {
+      route_.relayed.pin = std::make_shared<Pin>(site_.catalog.snapshot(), words_);
+    } else {
+      co_await PinAnew();
+    }
     absl::Status status;
     if (!clearance_.verbatim &&
         (NeedsPlanning(request_.statement, snapshot(), session_.temporaries) || site_.leftovers.MayConcern(words_))) {
@@ -132,6 +136,11 @@ class Router {
     co_return absl::AbortedError("the tables of this statement keep changing. Run it again.");
   }
 
+  int64_t VersionOf(const TableName& table) const {
+    const Layout* layout = snapshot().Find(table);
+    return layout == nullptr ? 0 : layout->version;
+  }
+
   Inquiry NewInquiry() const { return {proxy_, engine_, session_, snapshot(), route_.catalog_prefix}; }
 
   // Returns whether the plan that left them open stands.
@@ -143,10 +152,11 @@ class Router {
       const Inquiry inquiry = NewInquiry();
       absl::StatusOr<Answer> answer = co_await inquiry.Ask(question);
       if (absl::IsOutOfRange(answer.status())) {
-        const bool was_enrolled = snapshot().Find(question.name) != nullptr;
-        if (absl::Status reconciled = co_await ReconcileUnpinned(question.name); !reconciled.ok()) co_return reconciled;
-        if (!was_enrolled && snapshot().Find(question.name) == nullptr)
-          facts_.answers[question] = {Answer::Kind::kPlain};
+        const int64_t version = VersionOf(question.name);
+        const absl::Status reconciled = co_await ReconcileUnpinned(question.name);
+        if (VersionOf(question.name) != version) co_return false;
+        if (!reconciled.ok()) co_return reconciled;
+        facts_.answers[question] = {Answer::Kind::kPlain};
         co_return false;
       }
       outdated = absl::IsAborted(answer.status());

@@ -37,6 +37,10 @@ class Client:
             cursor.execute(sql)
             columns = [(column[0], column[1]) for column in cursor.description or []]
             result = Result(columns, cursor.fetchall() if columns else [])
+        except TypeError:  # Spark 3 describes a column for DDL, and then sends none.
+            if columns != [("Result", "STRING_TYPE")]:
+                raise
+            result = Result(columns, [])
         except hive.OperationalError as error:
             raise SqlError(error.args[0].status.errorMessage) from None
         cursor.close()

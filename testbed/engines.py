@@ -53,6 +53,7 @@ class Spark(Engine):
     def start(self) -> None:
         conf = {
             "spark.ui.enabled": "false",
+            "spark.log.level": "WARN",
             "spark.sql.shuffle.partitions": "2",
             "spark.sql.warehouse.dir": str(self.warehouse),
             "spark.local.dir": str(self.directory / "spill"),

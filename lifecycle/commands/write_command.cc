@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/commands/unmerging.h"
 #include "lifecycle/commands/write_stage.h"
@@ -105,14 +106,9 @@ class Writer {
     ABSL_ASSIGN_OR_RETURN(const PartitionMatcher named, MatcherOf(target));
     const auto is_named = [&named](const Partition& each) { return named.Matches(each); };
 
+    if (contents.clears_others) return ClearAndDeliver(target, is_named);
     std::shared_ptr<Pin> pin;
-    if (contents.clears_others) {
-      // The engine, too, deletes the old rows before it writes the new. These stay in quarantine.
-      ABSL_RETURN_IF_ERROR(caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/true)).status());
-      ABSL_RETURN_IF_ERROR(LockTables());
-      ABSL_RETURN_IF_ERROR(Discard(shop_, target.table, is_named, Erasure::kQuarantine).status());
-      ABSL_RETURN_IF_ERROR(FinishAllJobs(shop_, target.table));
-    } else if (NamesOneHour(target.insert->partition, layout)) {
+    if (NamesOneHour(target.insert->partition, layout)) {
       ABSL_ASSIGN_OR_RETURN(const bool touches_months, MayTouchMonths(target.insert->partition, layout));
       if (!touches_months) pin = PinIfClear(target, contents.partitions);
       if (!pin) ABSL_RETURN_IF_ERROR(LockTables());
@@ -122,7 +118,25 @@ class Writer {
       ABSL_RETURN_IF_ERROR(
           MakeRoom(target, [&contents](const Partition& each) { return contents.partitions.contains(each); }));
     }
-    return caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/false)).status();
+    return caller_
+        .Run(target.stage->InsertSql(target.table, /*dry=*/false), {.verbatim = true, .is_pinned = pin != nullptr})
+        .status();
+  }
+
+  // The engine, too, deletes the old rows before it writes the new. From then on the stage may be the only copy of any.
+  absl::Status ClearAndDeliver(const Target& target, PartitionChoice is_named) {
+    ABSL_RETURN_IF_ERROR(caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/true)).status());
+    ABSL_RETURN_IF_ERROR(LockTables());
+    ABSL_RETURN_IF_ERROR(ChooseMerged(shop_, target.table, is_named).status());
+    const absl::Status delivered = target.stage->KeepUnlessDone([&]() -> absl::Status {
+      ABSL_RETURN_IF_ERROR(Discard(shop_, target.table, is_named, Erasure::kQuarantine).status());
+      ABSL_RETURN_IF_ERROR(FinishAllJobs(shop_, target.table));
+      return caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/false)).status();
+    });
+    if (delivered.ok()) return delivered;
+    return {delivered.code(),
+            absl::StrCat(delivered.message(), ". The old rows may be gone; the new ones stay in the table ",
+                         target.stage->name(), " until you drop it")};
   }
 
   const Workshop& shop_;

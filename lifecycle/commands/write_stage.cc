@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -44,7 +45,7 @@ absl::StatusOr<std::unique_ptr<WriteStage>> WriteStage::Create(const Workshop& s
 }
 
 WriteStage::~WriteStage() {
-  if (!job_.step.empty()) ResumeJob(shop_, job_, absl::ZeroDuration()).IgnoreError();  // Or else the scheduler does.
+  if (job_.step == "stage") ResumeJob(shop_, job_, absl::ZeroDuration()).IgnoreError();  // Or else the scheduler does.
 }
 
 // Whether an overwrite spares other partitions depends on the table's kind, its options and the session's settings. An
@@ -69,6 +70,15 @@ absl::StatusOr<WriteStage::Contents> WriteStage::Look() const {
   Contents contents{{listed.begin(), listed.end()}};
   contents.clears_others = decoy_ && contents.partitions.erase(*decoy_) == 0;
   return contents;
+}
+
+absl::Status WriteStage::KeepUnlessDone(absl::FunctionRef<absl::Status()> work) {
+  job_.state = Job::State::kFailed;
+  job_.message = absl::StrCat("this table holds the rows of an overwrite of ", job_.subject, " that has not ended");
+  ABSL_RETURN_IF_ERROR(shop_.Advance(job_, "kept"));
+  ABSL_RETURN_IF_ERROR(work());
+  job_.state = Job::State::kOpen;
+  return shop_.Advance(job_, "stage");
 }
 
 std::string WriteStage::InsertSql(const TableName& target, bool dry) const {

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "grammar/ast.h"
 #include "lifecycle/jobs/caller.h"
@@ -36,6 +37,9 @@ class WriteStage {
   // The same INSERT into `target`, with the rows from here. With `dry`, one that needs the same rights and does
   // nothing.
   std::string InsertSql(const TableName& target, bool dry) const;
+
+  // If `work` fails, or seam dies during it, the table stays, and the journal says so.
+  absl::Status KeepUnlessDone(absl::FunctionRef<absl::Status()> work);
 
  private:
   WriteStage(const Workshop& shop, const Insert& insert, Caller& caller, Job job);

@@ -19,8 +19,10 @@ def running(server):
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    yield from running(Spark(tmp_path_factory.mktemp("spark")))
+def spark(request, tmp_path_factory):
+    server = Spark(tmp_path_factory.mktemp("spark"))
+    server.short_lived = not any(item.get_closest_marker("full") for item in request.session.items)
+    yield from running(server)
 
 
 @pytest.fixture(scope="session")

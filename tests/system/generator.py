@@ -64,7 +64,7 @@ class Episode:
                 f"substr({dt}, 1, 8) {operator} '{hour[:8]}'",
                 f"substr({dt}, 9, 2) {operator} '{hour[8:]}'",
                 f"CAST({dt} AS BIGINT) div 10000 {operator} {hour[:6]}",
-                f"to_date({dt}, 'yyyyMMddHH') {operator} DATE '{hour[:4]}-{hour[4:6]}-{hour[6:8]}'",
+                f"try_to_timestamp({dt}, 'yyyyMMddHH') {operator} DATE '{hour[:4]}-{hour[4:6]}-{hour[6:8]}'",
                 f"{dt} {operator} date_format(DATE '2018-01-15' + {self.random.randrange(60)}, 'yyyyMMddHH')",
                 f"{dt} IS {negated}NULL",
                 f"coalesce({dt}, '0') {operator} '{hour}'",

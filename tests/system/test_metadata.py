@@ -54,7 +54,7 @@ def test_sparks_long_descriptions_equal_the_twins(pairs, sql):
 
 
 @pytest.mark.parametrize(
-    "sql", ["DESCRIBE FORMATTED ev", "DESCRIBE EXTENDED ev", "SHOW CREATE TABLE ev", "SHOW TABLE EXTENDED LIKE 'e*'"]
+    "sql", ["DESCRIBE FORMATTED ev", "DESCRIBE EXTENDED ev", "SHOW CREATE TABLE ev", "SHOW TABLE EXTENDED LIKE 'e%'"]
 )
 def test_hives_long_descriptions_hide_seam(pairs, sql):
     text = pairs("hive").via.run(sql).text()

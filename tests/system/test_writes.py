@@ -76,6 +76,18 @@ def test_an_overwrite_keeps_the_engines_own_meaning(pair, policy):
     assert pair.roles(table) == {"dt=2018021007": "unmerged"}
 
 
+def test_the_new_rows_outlive_an_overwrite_that_fails_after_clearing(open_place, spark):
+    tap = Tap(spark.port)
+    place = open_place(engine_port=tap.port)
+    table = place.create("using", "id INT", "dt STRING")
+    place.direct.run(f"INSERT INTO {table} VALUES (1, '2018010100')")
+    place.via.run(f"ALTER TABLE {table} SET PARTITION POLICY ({IN_PLACE})")
+    tap.on_statement = lambda sql: "SELECT raise_error('no')" if sql.startswith("INSERT OVERWRITE TABLE `") else None
+    assert "the new ones stay" in place.refused(f"INSERT OVERWRITE {table} SELECT id + 1, dt FROM {table}")
+    (job,) = place.via.run("SHOW PARTITION JOBS").records()
+    assert place.via.rows(f"SELECT id, dt FROM {job['table']}") == [(2, "2018010100")]
+
+
 def test_a_write_that_fails_changes_nothing(pair):
     table = pair.load(next(pair.place.names), IN_PLACE)
     for sql in (

@@ -208,3 +208,5 @@ SELECT * FROM ev WHERE 0 = 1
 SELECT * FROM ev LIMIT 0
 [spark] SELECT id FROM ev WHERE dt >= '2018020100' DISTRIBUTE BY dt SORT BY id
 [spark] [feb] SELECT sum(`custom_sql_query`.`amt`) AS `s` FROM (SELECT * FROM ev) `custom_sql_query` WHERE (`custom_sql_query`.`dt` >= '2018020100') GROUP BY 1.1000000000000001 HAVING (COUNT(1) > 0)
+[spark] SELECT e.id FROM ev e JOIN hours h ON e.dt = h.dt WHERE h.label = 'noon' AND exists(e.tags, x -> x = 'a')
+[spark] SELECT id FROM ev WHERE dt IN (SELECT dt FROM hours WHERE label = 'noon') AND exists(tags, x -> x = 'a')

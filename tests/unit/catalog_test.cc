@@ -30,7 +30,8 @@ TEST(Catalog, KeepsCommitsAcrossRestartsAndLeavesSnapshotsAlone) {
     const auto catalog = Catalog::Open(OpenSqliteStore(folder).value()).value();
     const auto before = catalog->snapshot();
     const Manifest manifest{.partitions = {{{"eu", "2018010100"}, {3, "77"}}}};
-    layout.version = catalog->Commit({layout.name, layout, false, {{Month(2018, 1), manifest}}}).value();
+    layout.version =
+        catalog->Commit({.table = layout.name, .layout = layout, .manifests = {{Month(2018, 1), manifest}}}).value();
     EXPECT_EQ(before->Find(layout.name), nullptr);
     EXPECT_THAT(OpenSqliteStore(folder).status().message(), HasSubstr("in use by another seam"));
   }

@@ -18,7 +18,6 @@ namespace {
 Snapshot MakeSnapshot() {
   const std::vector<Column> dt = {{"dt", "string"}};
   const auto ev = MakeLayout("ev", dt, {{"layout", "in_place"}});
-  ev->views.insert({"db", "report"});
   const auto busy = MakeLayout("busy", {{"region", "string"}, {"dt", "int"}}, {{"late_writes", "replace"}});
   busy->hidden_hours = {"2018030100", "2018030101"};
   busy->months[Month(2018, 2)].masked = {{"e'u", "2018020100"}};
@@ -38,9 +37,14 @@ Snapshot MakeSnapshot() {
 std::string Outcome(const std::string& sql, const Dialect& dialect) {
   const Snapshot snapshot = MakeSnapshot();
   if (!NeedsPlanning(sql, snapshot, {})) return "relayed unparsed";
-  const absl::StatusOr<Plan> plan = PlanStatement(sql, {snapshot, dialect, "db"});
+  Facts facts;
+  facts.answers[{Question::Kind::kRelation, {"db", "report"}}] = {
+      .kind = Answer::Kind::kView, .text = "SELECT * FROM ev", .columns = {{"hour", "string"}}, .outputs = {"dt"}};
+  const absl::StatusOr<Plan> plan =
+      PlanStatement(sql, {.snapshot = snapshot, .dialect = dialect, .database = "db", .facts = &facts});
   if (!plan.ok()) return absl::StrCat("error: ", plan.status().message());
-  if (plan->command) return absl::StrCat("seam's own, on ", plan->command->table);
+  if (plan->command)
+    return absl::StrCat(plan->command->is_engines ? "prepared for, on " : "seam's own, on ", plan->command->table);
   return plan->explanation.value_or(plan->rewritten.value_or("relayed"));
 }
 

@@ -29,6 +29,15 @@ TEST(Grammar, FindsSubqueriesInsideSyntaxThatItDoesNotKnow) {
   EXPECT_FALSE(TablesOf("SELECT f(1 SELECT x FROM a) FROM b").ok());
 }
 
+TEST(Grammar, TakesUnknownSyntaxInTheArgumentsOfTableFunctions) {
+  EXPECT_THAT(*TablesOf("SELECT v:[0].id, x::INTERVAL DAY TO SECOND FROM f(TABLE(a) PARTITION BY (SELECT 1 FROM b))"),
+              ElementsAre("a", "b"));
+}
+
+TEST(Grammar, TakesDoubleQuotesAroundADotForNames) {
+  EXPECT_THAT(*TablesOf(R"(SELECT "e"."id" FROM "Db"."ev" e)"), ElementsAre("db.ev"));
+}
+
 TEST(Grammar, FollowsEachEnginesTokens) {
   EXPECT_THAT(*TablesOf("SELECT 1 /* /* */ FROM a -- */ FROM b"), ElementsAre("b"));
   EXPECT_THAT(*TablesOf("SELECT 1 /* /* */ FROM a -- */ FROM b", HiveDialect()), ElementsAre("a"));

@@ -2,11 +2,18 @@
 // or finish, a writer that bypasses seam write, MSCK REPAIR run, or seam crash. The model is a map from hours to rows.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <random>
 
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lifecycle/commands/month_commands.h"
+#include "lifecycle/commands/old_copies.h"
+#include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/commands/policy_commands.h"
+#include "lifecycle/commands/unmerging.h"
 #include "tests/unit/fixtures.h"
 #include "tests/unit/memory_engine.h"
 
@@ -35,7 +42,7 @@ class World : public Observer {
   explicit World(unsigned seed) : random_(seed), overwrites_(seed % 2 == 0), in_place_(seed % 4 < 2) {
     engine_.tables[kTable].info = {kTable, {{"id", "int"}}, {{"dt", "string"}}, "file:/w/ev", FileFormat::kText};
     engine_.tables[kTable].info.owns_files = seed % 8 < 4;
-    for (const std::string& hour : kHours) Write(hour);
+    for (const std::string& hour : kHours) Write(hour, overwrites_);
   }
 
   // Returns how many jobs ran to their end.
@@ -52,6 +59,8 @@ class World : public Observer {
       const MoveRequest request{kinds[random_() % kinds.size()], Month(2018, OneIn(4) ? 2 : 1)};
       Disturbed([&] { Note(RunMoves(Shop(), kTable, {request}, false, [] { return true; }).status().ToString()); });
       if (OneIn(2)) Settle();
+      if (OneIn(3)) OverwriteThroughSeam(kHours[random_() % kHours.size()]);
+      if (OneIn(8)) Disturbed([&] { Note(PurgeOldCopies(Shop(), {.table = kTable}).status().ToString()); });
     }
     Settle();
     return seam_->journal->Jobs([](const Job& job) { return job.state == Job::State::kDone; }).size();
@@ -80,7 +89,7 @@ class World : public Observer {
     engine_.before_each = [this] {
       if (OneIn(10)) StartReader();
       if (OneIn(12)) FinishReader();
-      if (OneIn(60)) Write(kHours[random_() % kHours.size()]);
+      if (OneIn(60)) Write(kHours[random_() % kHours.size()], overwrites_);
       if (OneIn(30)) {
         for (auto& [name, table] : engine_.tables) engine_.Repair(table);
       }
@@ -109,15 +118,24 @@ class World : public Observer {
     FinishReader();
   }
 
-  void Write(const std::string& hour) {
+  void Write(const std::string& hour, bool overwrites) {
     const int id = ++last_id_;
-    if (!engine_.Insert(engine_.tables[kTable], hour, {{id, hour}}, overwrites_)) return;
+    if (!engine_.Insert(engine_.tables[kTable], hour, {{id, hour}}, overwrites)) return;
     const std::vector<Job> open = seam_->journal->OpenJobs(kTable);
     Note(absl::StrCat("wrote ", id, " to ", hour, open.empty() ? "" : " at " + open.back().step));
-    if (overwrites_) model_[hour].clear();
+    if (overwrites) model_[hour].clear();
     model_[hour].insert(id);
     unsure_.insert(hour);
     for (Reader& reader : readers_) reader.unsure.insert(hour);
+  }
+
+  // Whatever late_writes says, the hour then has just the new row.
+  void OverwriteThroughSeam(const std::string& hour) {
+    absl::Status prepared = absl::AbortedError("crashed");
+    Disturbed(
+        [&] { prepared = Extract(Shop(), kTable, [&hour](const Partition& each) { return each.front() == hour; }); });
+    Note(absl::StrCat("extracted ", hour, ": ", prepared.ToString()));
+    if (prepared.ok()) Write(hour, /*overwrites=*/true);
   }
 
   void StartReader() { readers_.push_back({seam_->traffic.Enter(WordSet("SELECT * FROM ev")), unsure_}); }
