@@ -16,6 +16,7 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   TableInfo table;
   in.at("name").get_to(table.name);
   in.at("location").get_to(table.location);
+  table.created = in.value("created", "");
   in.at("data_columns").get_to(table.data_columns);
   in.at("partition_columns").get_to(table.partition_columns);
   ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, in.at("policy").get<Settings>()));
@@ -49,6 +50,7 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
                      {"author", layout.author},
                      {"policy", layout.policy.settings},
                      {"location", layout.location},
+                     {"created", layout.created},
                      {"data_columns", layout.data_columns},
                      {"partition_columns", layout.partition_columns},
                      {"has_original_column", layout.has_original_column},

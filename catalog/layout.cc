@@ -38,6 +38,7 @@ absl::StatusOr<Layout> Layout::Create(const TableInfo& table, Policy policy) {
   ABSL_RETURN_IF_ERROR(CheckColumns(table, policy));
   layout.name = table.name;
   layout.location = table.location;
+  layout.created = table.created;
   layout.data_columns = table.data_columns;
   layout.partition_columns = table.partition_columns;
   if (const std::optional<size_t> original = FindColumn(table.data_columns, policy.original_column)) {

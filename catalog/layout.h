@@ -46,6 +46,7 @@ struct Layout {
   Policy policy;
   TimeScheme time;
   std::string location;
+  std::string created;               // Empty if it was not recorded.
   std::vector<Column> data_columns;  // Without the original column.
   std::vector<Column> partition_columns;
   bool has_original_column = false;      // In the enrolled table itself.
@@ -67,6 +68,8 @@ struct Layout {
   std::vector<Column> Columns() const;
   // The policy's time_column, which must be set.
   const Column& TimeColumn() const;
+  // False for a table that has been made anew under this name.
+  bool IsOf(const TableInfo& table) const { return table.is_marked && (created.empty() || created == table.created); }
   // The companion and archive tables that hold a month.
   std::set<TableName> TiersInUse() const;
   // False while the table as it stands is the logical table, and will stay so for every statement that starts now.

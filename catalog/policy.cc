@@ -100,6 +100,13 @@ absl::Status SetShortLiterals(Policy& policy, std::string_view value) {
   return absl::OkStatus();
 }
 
+absl::Status SetBadLiterals(Policy& policy, std::string_view value) {
+  ABSL_ASSIGN_OR_RETURN(const std::string_view meaning, OneOf(value, {"warn", "error", "convert"}));
+  if (meaning == "error") policy.bad_literals = BadLiterals::kError;
+  if (meaning == "convert") policy.bad_literals = BadLiterals::kConvert;
+  return absl::OkStatus();
+}
+
 absl::Status SetSchedule(Policy& policy, std::string_view value) {
   ABSL_ASSIGN_OR_RETURN(const std::string_view state, OneOf(value, {"active", "paused"}));
   policy.paused = state == "paused";
@@ -134,6 +141,7 @@ constexpr auto kKeys = std::to_array<Key>({
      [](Policy& p, std::string_view v) { return Set(p.archive_codec, OneOf(v, {"gzip", "zstd", "snappy"})); }},
     {"late_writes", SetLateWrites},
     {"short_literals", SetShortLiterals},
+    {"bad_literals", SetBadLiterals},
     {"schedule", SetSchedule},
 });
 

@@ -26,6 +26,8 @@ struct Age {
 
 enum class LateWrites : uint8_t { kAppend, kReplace, kError };
 
+enum class BadLiterals : uint8_t { kWarn, kError, kConvert };
+
 using Settings = std::map<std::string, std::string>;
 
 struct Policy {
@@ -51,8 +53,10 @@ struct Policy {
   std::string archive_codec = "gzip";
   LateWrites late_writes = LateWrites::kAppend;
   bool short_literals_are_periods = false;
+  BadLiterals bad_literals = BadLiterals::kWarn;
   bool paused = false;
 
+  bool ChangesLiterals() const { return short_literals_are_periods || bad_literals == BadLiterals::kConvert; }
   // The wall clock in the policy's zone.
   absl::CivilSecond LocalTime(absl::Time time) const;
 };

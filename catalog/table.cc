@@ -24,7 +24,9 @@ std::string Escape(std::string_view value) {
   return escaped;
 }
 
-std::string Unescape(std::string_view escaped) {
+}  // namespace
+
+std::string PercentDecoded(std::string_view escaped) {
   std::string value;
   for (size_t i = 0; i < escaped.size(); ++i) {
     std::string byte;
@@ -37,8 +39,6 @@ std::string Unescape(std::string_view escaped) {
   }
   return value;
 }
-
-}  // namespace
 
 bool Column::Is(std::string_view other_name) const { return absl::EqualsIgnoreCase(name, other_name); }
 
@@ -63,7 +63,7 @@ absl::StatusOr<Partition> ParsePartitionName(const std::vector<Column>& columns,
   Partition partition;
   for (size_t i = 0; i < levels.size() && levels.size() == columns.size(); ++i) {
     const std::pair<std::string_view, std::string_view> level = absl::StrSplit(levels[i], absl::MaxSplits('=', 1));
-    if (columns[i].Is(Unescape(level.first))) partition.push_back(Unescape(level.second));
+    if (columns[i].Is(PercentDecoded(level.first))) partition.push_back(PercentDecoded(level.second));
   }
   if (partition.size() != columns.size()) {
     return absl::InternalError(absl::StrCat("the partition name '", name, "' does not fit the table's columns"));

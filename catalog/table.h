@@ -44,6 +44,9 @@ using Partition = std::vector<std::string>;
 // How the metastore spells NULL.
 inline constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION__";
 
+// a%2Fb gives a/b.
+std::string PercentDecoded(std::string_view escaped);
+
 // A partition's name as SHOW PARTITIONS gives it: dt=2019041316/city=a%2Fb.
 std::string PartitionName(const std::vector<Column>& columns, const Partition& partition);
 absl::StatusOr<Partition> ParsePartitionName(const std::vector<Column>& columns, std::string_view name);
@@ -55,6 +58,7 @@ struct TableInfo {
   std::vector<Column> data_columns;
   std::vector<Column> partition_columns;
   std::string location;
+  std::string created;  // As the engine prints it. It tells a table from a later one that has copied its properties.
   FileFormat format = FileFormat::kOther;
   bool is_view = false;
   bool owns_files = false;             // The engine may delete a partition's directory when it is dropped.

@@ -90,19 +90,10 @@ std::string Covering(const TimeScheme& time, Hour first, Hour last) {
                           Literal(column, time.SpellColumn(0, last, true)));
 }
 
-std::string IsGeneration(const TimeScheme& time, Generation generation) {
-  const std::vector<std::string> values = time.ReservedValues(generation);
-  std::vector<std::string> equal;
-  for (size_t i = 0; i < values.size(); ++i) {
-    equal.push_back(absl::StrCat(QuoteName(time.columns()[i].name), " = ", Literal(time.columns()[i], values[i])));
-  }
-  return AllOf(equal);
-}
-
 std::string IsAnyGeneration(const TimeScheme& time, const std::vector<const MergedMonth*>& months) {
   std::vector<std::string> choices;
   for (const MergedMonth* month : months) {
-    choices.push_back(time.nested() ? IsGeneration(time, month->generation)
+    choices.push_back(time.nested() ? IsGenerationSql(time, month->generation)
                                     : Literal(time.columns().front(), time.ReservedValues(month->generation).front()));
   }
   if (time.nested()) return AnyOf(choices);
@@ -154,7 +145,7 @@ class MonthBranch {
     for (const MergedMonth* month : months_) {
       const std::string bound = length < kLongestBounds ? EngineBound(filter, *month, layout_.time, sql) : "";
       length += bound.size();
-      bounds.push_back(IsGeneration(layout_.time, month->generation));
+      bounds.push_back(IsGenerationSql(layout_.time, month->generation));
       if (!bound.empty()) bounds.back() = AllOf({bounds.back(), bound});
     }
     if (length > 0) conditions_.front() = AnyOf(bounds);
@@ -279,6 +270,15 @@ std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clo
   return format.find(' ') != std::string_view::npos
              ? start
              : absl::Substitute("regexp_replace($0, '[- ]', '$1')", start, format[4]);
+}
+
+std::string IsGenerationSql(const TimeScheme& time, Generation generation) {
+  const std::vector<std::string> values = time.ReservedValues(generation);
+  std::vector<std::string> equal;
+  for (size_t i = 0; i < values.size(); ++i) {
+    equal.push_back(absl::StrCat(QuoteName(time.columns()[i].name), " = ", Literal(time.columns()[i], values[i])));
+  }
+  return AllOf(equal);
 }
 
 std::string IsReservedSql(const TimeScheme& time) {

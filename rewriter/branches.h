@@ -47,6 +47,8 @@ std::string OriginalSql(const TimeScheme& time);
 // in TimeScheme::format().
 std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clock);
 
+// True for the partitions of one generation.
+std::string IsGenerationSql(const TimeScheme& time, Generation generation);
 // True for the partitions that seam reserves for months.
 std::string IsReservedSql(const TimeScheme& time);
 

@@ -58,6 +58,7 @@ struct Dialect {
   std::string_view show_tables_extended;  // Of database $0, with locations.
   std::string_view
       explain_locations;  // A plan that names the directory of every partition of table $0; $1 is one of their columns.
+  std::string_view encodes_locations;      // A query that is true if this version prints locations as URIs.
   bool lists_partitions_as_table = false;  // SHOW PARTITIONS has a column for each key, and the location.
 
   // Looking at views and functions.

@@ -75,6 +75,7 @@ const Dialect& SparkDialect() {
       .show_views = "SHOW VIEWS IN $0",
       .show_tables_extended = "SHOW TABLE EXTENDED IN $0 LIKE '*'",
       .explain_locations = "EXPLAIN SELECT 1 FROM $0 WHERE coalesce(length(CAST($1 AS STRING)), 0) >= 0",
+      .encodes_locations = "SELECT CAST(split(version(), '[.]')[0] AS INT) < 4",
       .show_temporary_view = "SHOW TABLE EXTENDED$0 LIKE $1",
       .describe_function = "DESCRIBE FUNCTION $0",
       .describe_view_settings = "DESCRIBE EXTENDED $0 AS JSON",

@@ -147,13 +147,6 @@ bool PropagatesNull(const Formula& formula) {
   }
 }
 
-// Whether `text` has digits and separators just where the start of `pattern` has.
-bool FitsStartOf(std::string_view pattern, std::string_view text) {
-  return text.size() <= pattern.size() && std::ranges::equal(text, pattern.substr(0, text.size()), [](char c, char p) {
-           return absl::ascii_isalpha(p) ? absl::ascii_isdigit(c) : c == p;
-         });
-}
-
 // Whether a condition on a column of unknown type means the same for the formula that the column equals. It does
 // against literals spelled like the formula's own values, which sort alike as text, as numbers and as dates.
 bool SurvivesAnyType(const Formula& atom, bool negated, const TimeScheme& time) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "rewriter/bad_literals.h"
 
 namespace seam {
 namespace {
@@ -17,14 +18,22 @@ struct Period {
   std::string last;
 };
 
-std::optional<Period> PeriodOf(const Expr& literal, const TimeScheme& time) {
+std::optional<Period> PeriodOf(const Expr& literal, const Layout& layout) {
+  const TimeScheme& time = layout.time;
   const std::string& format = time.format();
-  const size_t length = literal.text.size();
-  if ((literal.kind != Kind::kString && literal.kind != Kind::kNumber) || length >= format.size()) return std::nullopt;
-  const std::optional<Hour> first = time.ParseOriginal(literal.text + time.Spell(Hour(2000, 1, 1, 0)).substr(length));
+  std::optional<std::string> start =
+      layout.policy.bad_literals == BadLiterals::kConvert ? RespellLiteral(literal, time) : std::nullopt;
+  const bool is_short =
+      (literal.kind == Kind::kString || literal.kind == Kind::kNumber) && literal.text.size() < format.size();
+  if (!start && is_short && layout.policy.short_literals_are_periods) start = literal.text;
+  if (!start) return std::nullopt;
+  const size_t length = start->size();
+  const std::optional<Hour> first = time.ParseOriginal(*start + time.Spell(Hour(2000, 1, 1, 0)).substr(length));
   if (!first) return std::nullopt;
   Hour next;
-  if (length == 4) {
+  if (length == format.size()) {
+    next = *first + time.hours_per_partition();
+  } else if (length == 4) {
     next = absl::CivilYear(*first) + 1;
   } else if (length == time.month_length()) {
     next = Month(*first) + 1;
@@ -45,7 +54,7 @@ void WidenEquality(const Analysis::TimeOperand& operand, std::string_view sql, s
   bool any_period = false;
   for (const Expr& arg : comparison.args) {
     if (&arg == operand.column) continue;
-    const std::optional<Period> period = PeriodOf(arg, operand.layout->time);
+    const std::optional<Period> period = PeriodOf(arg, *operand.layout);
     any_period |= period.has_value();
     choices.push_back(period ? absl::Substitute("$0 BETWEEN $1 AND $2", column, period->first, period->last)
                              : absl::StrCat(column, " = ", arg.span.In(sql)));
@@ -64,11 +73,11 @@ std::vector<Edit> WidenShortLiterals(const Analysis& analysis, std::string_view 
   for (const Analysis::TimeOperand& operand : analysis.time_operands) {
     const Expr& comparison = *operand.comparison;
     const bool column_first = operand.column == comparison.args.data();
-    if (!operand.layout->policy.short_literals_are_periods || (!column_first && comparison.kind != Kind::kCompare)) {
+    if (!operand.layout->policy.ChangesLiterals() || (!column_first && comparison.kind != Kind::kCompare)) {
       continue;
     }
     const auto widen = [&](const Expr& literal, bool to_last) {
-      if (const std::optional<Period> period = PeriodOf(literal, operand.layout->time)) {
+      if (const std::optional<Period> period = PeriodOf(literal, *operand.layout)) {
         edits.push_back({literal.span, absl::StrCat(" ", to_last ? period->last : period->first, " ")});
       }
     };

@@ -37,6 +37,7 @@ struct Plan {
   std::vector<const Layout*> tables;  // The enrolled tables that the engine will read or write.
   std::vector<std::pair<TableName, PartitionFilter>> appends;  // The target of each INSERT INTO.
   std::vector<std::string> creates_temporaries;
+  std::vector<std::string> warnings;  // For the operation log.
 };
 
 }  // namespace seam

@@ -86,6 +86,7 @@ absl::StatusOr<Plan> PlanFragments(const std::vector<Fragment>& fragments, Rewri
     rewriting.Embed(part, static_cast<int64_t>(fragment.span.begin) - std::ssize(prefix));
     std::ranges::move(plan.prelude, std::back_inserter(whole.prelude));
     std::ranges::move(plan.tables, std::back_inserter(whole.tables));
+    std::ranges::move(plan.warnings, std::back_inserter(whole.warnings));
     std::ranges::move(plan.appends, std::back_inserter(whole.appends));
     std::ranges::move(plan.creates_temporaries, std::back_inserter(whole.creates_temporaries));
   }

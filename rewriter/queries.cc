@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "rewriter/bad_literals.h"
 #include "rewriter/commands.h"
 #include "rewriter/guards.h"
 #include "rewriter/periods.h"
@@ -86,6 +87,7 @@ class QueryPlanner {
   }
 
   absl::Status RewriteTables() {
+    ABSL_ASSIGN_OR_RETURN(plan_.warnings, CheckLiterals(analysis_, rewriting_.text()));
     for (std::vector<Edit> periods; !(periods = WidenShortLiterals(analysis_, rewriting_.text())).empty();) {
       ABSL_RETURN_IF_ERROR(Pass(std::move(periods)));
     }

@@ -137,6 +137,12 @@ Trend TrendOf(const Formula& formula, const TimeScheme& time) {
   return trend.rises ? trend : Trend();
 }
 
+bool FitsStartOf(std::string_view pattern, std::string_view text) {
+  return text.size() <= pattern.size() && std::ranges::equal(text, pattern.substr(0, text.size()), [](char c, char p) {
+           return absl::ascii_isalpha(p) ? absl::ascii_isdigit(c) : c == p;
+         });
+}
+
 std::optional<Slice> SliceOf(const Expr& call, size_t length) {
   if (call.args.size() < 2 || call.args.size() > 3) return std::nullopt;
   const std::optional<size_t> first = Count(call.args[1]);

@@ -21,6 +21,9 @@ struct Trend {
 
 Trend TrendOf(const Formula& formula, const TimeScheme& time);
 
+// Whether `text` has digits and separators just where the start of `pattern` has.
+bool FitsStartOf(std::string_view pattern, std::string_view text);
+
 // The characters that a call of substr, left or right with literal positions takes from text of the given length.
 struct Slice {
   size_t begin = 0;

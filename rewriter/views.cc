@@ -23,7 +23,7 @@ constexpr int kDeepestView = 100;
 // Views that each use the one before twice would double the work at every level.
 constexpr int kMostExpansions = 2000;
 
-bool IsRewritten(const Layout* layout) { return layout->NeedsRewrite() || layout->policy.short_literals_are_periods; }
+bool IsRewritten(const Layout* layout) { return layout->NeedsRewrite() || layout->policy.ChangesLiterals(); }
 
 // Those whose lookup can be spared. Some are syntax that only looks like a call.
 bool IsBuiltIn(std::string_view name) {

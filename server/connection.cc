@@ -215,6 +215,7 @@ class Connection {
     const bool gives_nothing =
         route.plan.command && route.plan.command->is_engines && !proxy_.dialect->every_statement_has_result;
     const auto local = std::make_shared<LocalOperation>(executor, session->protocol, deadline, !gives_nothing);
+    for (const std::string& warning : route.plan.warnings) local->Log(warning);
     if (route.plan.command) {
       const std::shared_ptr<Caller> caller = NewSessionCaller(proxy_, executor, session, request, route, local);
       const auto work = [&workbench = proxy_.workbench, local, caller, login = session->login,

@@ -8,6 +8,7 @@
 #include "absl/strings/substitute.h"
 #include "lifecycle/commands/reconcile.h"
 #include "lifecycle/engine/definitions.h"
+#include "rewriter/branches.h"
 #include "rewriter/sql_text.h"
 
 namespace seam {
@@ -46,11 +47,10 @@ Async<absl::Status> CheckNoStrayMonth(const Inquiry& inquiry, const Layout& layo
     // MSCK REPAIR can bring back an emptied month that a job has just dropped.
     if (!dialect.refresh_session.empty())
       (co_await Run(inquiry, absl::Substitute(dialect.refresh_session, name))).IgnoreError();
-    const Column& column = layout.time.columns().front();
     const std::string value = layout.time.OriginalOf(stray);
+    const std::string is_stray = IsGenerationSql(layout.time, layout.time.GenerationOf(stray).value_or(Generation()));
     const absl::StatusOr<ResultSet> rows =
-        co_await Run(inquiry, absl::Substitute("SELECT 1 FROM $0 WHERE $1 = $2 LIMIT 1", name, QuoteName(column.name),
-                                               Literal(column, value)));
+        co_await Run(inquiry, absl::Substitute("SELECT 1 FROM $0 WHERE $1 LIMIT 1", name, is_stray));
     if (rows.ok() && rows->rows.empty()) continue;
     co_return Refusal(layout, absl::StrCat("the month ", value, " was merged behind seam's back"),
                       absl::StrCat("Run ALTER TABLE ", layout.name, " SET PARTITION POLICY, which takes it in"));
@@ -66,7 +66,7 @@ Async<Reply> AskAboutEnrolled(const Inquiry& inquiry, const Layout& layout, cons
     const bool outdated = inquiry.proxy.workbench.site.catalog.snapshot()->Find(layout.name) != &layout;
     co_return outdated ? absl::AbortedError("") : absl::OutOfRangeError("");
   }
-  if (!layout.time.nested()) {
+  if (!layout.time.nested() || layout.reserves_values) {
     if (absl::Status sound = co_await CheckNoStrayMonth(inquiry, layout, table); !sound.ok()) co_return sound;
   }
   co_return Answer{Kind::kPlain};

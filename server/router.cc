@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "lifecycle/commands/reconcile.h"
@@ -221,7 +222,7 @@ class Router {
       if (!warning.ok())
         warning = absl::StrCat("Warning: cannot check ", append.first,
                                " for the files of dropped partitions: ", warning.status().message());
-      if (!warning->empty()) route_.relayed.warning = *warning;
+      if (!warning->empty()) route_.plan.warnings.push_back(*warning);
     }
     if (absl::Status refreshed = co_await RefreshStaleTables(); !refreshed.ok()) co_return refreshed;
 
@@ -235,6 +236,7 @@ class Router {
     }
 
     RelayedStatement& relayed = route_.relayed;
+    relayed.warning = absl::StrJoin(route_.plan.warnings, "\n");
     relayed.edits = ReplyEdits(route_.plan, relayed.pin);
     session_.may_read_lazily |= words_.MayMention("incrementalCollect") || MentionsLazyReads(request_.overlay);
     relayed.pin->reads_lazily = session_.may_read_lazily;

@@ -45,7 +45,8 @@ class Engine(Server):
 
 class Spark(Engine):
     def __init__(self, directory: Path, settings: Mapping[str, str] | None = None) -> None:
-        super().__init__("spark", directory, settings)
+        # Each new thread opens the embedded metastore anew.
+        super().__init__("spark", directory, {"hive.server2.async.exec.threads": "8", **(settings or {})})
         self.home = spark_home()
         self.durable = False  # Whether the metastore survives a kill. Syncing it slows every statement down.
         self.short_lived = True  # The optimising compiler pays off only in longer runs.
@@ -64,6 +65,7 @@ class Spark(Engine):
         }
         java_options = [
             "-XX:+UseParallelGC",
+            "-Dderby.language.statementCacheSize=3000",
             *([] if self.durable else ["-Dderby.system.durability=test"]),
             *(["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"] if self.short_lived else []),
         ]

@@ -91,6 +91,7 @@ absl::Status FollowRename(const Workshop& shop, const Layout& layout, const Tabl
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
   renamed.name = name;
   renamed.location = table.location;
+  renamed.created = table.created;
   ABSL_ASSIGN_OR_RETURN(renamed.policy, Policy::Parse(name, std::move(settings)));
   renamed.tier_tables.clear();
   for (TableName tier : layout.tier_tables) {

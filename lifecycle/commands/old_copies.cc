@@ -11,21 +11,31 @@
 namespace seam {
 namespace {
 
+// The table's own partitions with rows that supersede a merged month's. An empty one supersedes nothing.
+absl::StatusOr<Tallies> FindReplacements(const Workshop& shop, const Layout& layout) {
+  if (layout.policy.late_writes != LateWrites::kReplace) return Tallies();
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> own, shop.warehouse.ListPartitions(table));
+  std::set<std::string> hours;
+  for (const Partition& partition : own) {
+    const auto merged = layout.months.find(layout.time.MonthOf(partition).value_or(Month()));
+    const std::string hour = layout.time.OriginalOf(partition);
+    if (merged != layout.months.end() && merged->second.hours != HourSource::kLost &&
+        !layout.hidden_hours.contains(hour)) {
+      hours.insert(hour);
+    }
+  }
+  return shop.warehouse.Count(layout, {.hours = hours}, {});
+}
+
 // The logical partitions whose rows the month's files hold, and the table does not show.
 absl::StatusOr<std::map<Month, std::set<Partition>>> FindStale(const Workshop& shop, const Layout& layout) {
-  std::vector<Partition> own;
-  if (layout.policy.late_writes == LateWrites::kReplace) {
-    ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
-    ABSL_ASSIGN_OR_RETURN(own, shop.warehouse.ListPartitions(table));
-  }
-  std::map<Month, std::set<Partition>> live = HoursByMonth(layout.time, own);
+  ABSL_ASSIGN_OR_RETURN(const Tallies replacements, FindReplacements(shop, layout));
   std::map<Month, std::set<Partition>> stale;
   for (const auto& [month, merged] : layout.months) {
     ABSL_ASSIGN_OR_RETURN(const Manifest manifest, shop.site.catalog.ManifestOf(layout.name, month));
     for (const auto& [partition, tally] : manifest.partitions) {
-      const bool replaced = merged.hours != HourSource::kLost && live[month].contains(partition) &&
-                            IsLateWrite(merged, manifest, partition) &&
-                            !layout.hidden_hours.contains(layout.time.OriginalOf(partition));
+      const bool replaced = replacements.contains(partition) && IsLateWrite(merged, manifest, partition);
       if (tally.rows > 0 && (replaced || merged.masked.contains(partition))) stale[month].insert(partition);
     }
   }
@@ -36,10 +46,10 @@ absl::Status Purge(const Workshop& shop, const TableName& table, Month month) {
   ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(table));
   ABSL_ASSIGN_OR_RETURN(auto stale, FindStale(shop, layout));
   if (stale.contains(month)) {
-    // A merge is what keeps the hidden copies of a merge by hand from showing.
-    const MoveRequest request{layout.IsUnsettled(month) ? Job::Kind::kMerge : Job::Kind::kDiscard, month, "",
-                              stale[month]};
-    ABSL_RETURN_IF_ERROR(RunMove(shop, table, request).status());
+    // Only a merge may settle a late write, or the hidden copies of a merge by hand.
+    const bool only_masked =
+        std::ranges::includes(layout.months.at(month).masked, stale[month]) && !layout.IsUnsettled(month);
+    ABSL_RETURN_IF_ERROR(RunMove(shop, table, {only_masked ? Job::Kind::kDiscard : Job::Kind::kMerge, month}).status());
     ABSL_RETURN_IF_ERROR(FinishJobsOn(shop, table, month, absl::InfiniteDuration()));
   }
   for (const Job& job : QuarantinedJobs(shop.site, table)) {

@@ -28,7 +28,14 @@ absl::Status CheckUnenrolled(const Workshop& shop, const TableName& name) {
                  enrol + ", which recovers its layout");
 }
 
-absl::Status ReconcileUnmarked(const Workshop& shop, const Layout& layout, const TableInfo& table) {
+absl::Status ReconcileNewTable(const Workshop& shop, const Layout& layout, const TableInfo& table) {
+  if (table.is_marked) {
+    if (layout.months.empty()) return RefreshLayout(shop, layout.name).status();
+    return Refusal(layout,
+                   "it was made anew behind seam's back, with the properties of the table whose months were merged",
+                   "Run SET PARTITION POLICY if those months are still its own; otherwise DROP it, and create it "
+                   "without the seam.* properties");
+  }
   bool has_months = !layout.TiersInUse().empty();
   if (!layout.months.empty() && table.partition_columns == layout.partition_columns) {
     ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(table));
@@ -54,8 +61,8 @@ bool StillMatches(const Layout& layout, const TableInfo& table) {
   std::vector<Column> columns = table.data_columns;
   const bool has_original =
       std::erase_if(columns, [&](const Column& each) { return each.Is(layout.policy.original_column); }) > 0;
-  return table.is_marked && columns == layout.data_columns && table.partition_columns == layout.partition_columns &&
-         has_original == layout.has_original_column && table.location == layout.location;
+  return layout.IsOf(table) && columns == layout.data_columns && table.partition_columns == layout.partition_columns &&
+         has_original == layout.has_original_column;
 }
 
 std::vector<Partition> FindStrayMonths(const Site& site, const Layout& layout,
@@ -83,7 +90,7 @@ absl::Status Reconcile(const Workshop& shop, const TableName& name) {
   ABSL_RETURN_IF_ERROR(table.status());
   const absl::StatusOr<Layout> layout = shop.LayoutOf(name);
   if (!layout.ok()) return CheckUnenrolled(shop, name);
-  if (!table->is_marked) return ReconcileUnmarked(shop, *layout, *table);
+  if (!layout->IsOf(*table)) return ReconcileNewTable(shop, *layout, *table);
   if (StillMatches(*layout, *table)) return absl::OkStatus();
 
   if (const absl::Status refreshed = RefreshLayout(shop, name).status(); !refreshed.ok()) {

@@ -22,7 +22,7 @@ absl::StatusOr<bool> PrepareToDrop(const Workshop& shop, const TableName& name) 
   const absl::StatusOr<TableInfo> table = shop.warehouse.Describe(name);
   if (absl::IsNotFound(table.status())) return false;
   ABSL_RETURN_IF_ERROR(table.status());
-  if (!table->is_marked) return false;
+  if (!shop.LayoutOf(name).value_or(Layout()).IsOf(*table)) return false;
   ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, name));
   if (table->engine_surely_deletes) return true;
 

@@ -111,7 +111,7 @@ std::string Description::Detail(std::initializer_list<std::string_view> keys) co
 }
 
 TableInfo Description::AsTable(const TableName& name) const {
-  TableInfo table{name, data_columns, partition_columns, Detail({"location"})};
+  TableInfo table{name, data_columns, partition_columns, Detail({"location"}), Detail({"created time", "createtime"})};
   const std::string type = Detail({"type", "table type"});
   const std::string provider = Detail({"provider"});
   const std::string format = provider.empty() || provider == "hive" ? Detail({"inputformat"}) : provider;

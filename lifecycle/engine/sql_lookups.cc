@@ -53,7 +53,20 @@ absl::StatusOr<Description> SqlWarehouse::DescribeFormatted(const TableName& tab
   const std::string partition = partition_spec.empty() ? "" : absl::StrCat(" PARTITION (", partition_spec, ")");
   ABSL_ASSIGN_OR_RETURN(const ResultSet result,
                         engine_->Execute(absl::StrCat("DESCRIBE FORMATTED ", QuoteName(table), partition), nullptr));
-  return Description(result);
+  Description description(result);
+  if (const auto location = description.details.find("location"); location != description.details.end()) {
+    ABSL_ASSIGN_OR_RETURN(location->second, Decoded(location->second));
+  }
+  return description;
+}
+
+absl::StatusOr<std::string> SqlWarehouse::Decoded(std::string_view location) {
+  if (dialect_.encodes_locations.empty() || !absl::StrContains(location, '%')) return std::string(location);
+  if (!encodes_locations_) {
+    ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query(dialect_.encodes_locations));
+    encodes_locations_ = !result.rows.empty() && Cell(result.rows.front(), 0) == "true";
+  }
+  return encodes_locations_ == true ? PercentDecoded(location) : std::string(location);
 }
 
 absl::StatusOr<TableInfo> SqlWarehouse::Describe(const TableName& table) {
@@ -149,7 +162,9 @@ absl::StatusOr<std::map<TableName, Location>> SqlWarehouse::TableLocations(std::
     if (all_at_once.ok()) {
       for (const ResultSet::Row& row : all_at_once->rows) {
         for (std::string_view line : absl::StrSplit(Cell(row, 3), '\n')) {
-          if (absl::ConsumePrefix(&line, "Location: ")) locations[{each, Cell(row, 1)}] = Location(line);
+          if (!absl::ConsumePrefix(&line, "Location: ")) continue;
+          ABSL_ASSIGN_OR_RETURN(const std::string root, Decoded(line));
+          locations[{each, Cell(row, 1)}] = Location(root);
         }
       }
       continue;

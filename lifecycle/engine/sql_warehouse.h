@@ -62,6 +62,8 @@ class SqlWarehouse : public Warehouse {
   absl::Status Configure();
 
   absl::StatusOr<Description> DescribeFormatted(const TableName& table, std::string_view partition_spec = "");
+  // A location as the engine printed it in a description, with the names that its folders really have.
+  absl::StatusOr<std::string> Decoded(std::string_view location);
   absl::StatusOr<std::vector<std::string>> Databases();
   // From a SHOW statement of the dialect, for one database.
   absl::StatusOr<std::vector<TableName>> ShowNames(std::string_view statement, const std::string& database);
@@ -76,6 +78,7 @@ class SqlWarehouse : public Warehouse {
   const Dialect& dialect_;
   const CancelCheck cancelled_;
   bool configured_ = false;
+  std::optional<bool> encodes_locations_;
   std::map<TableName, Locations> described_;                    // Locations that took a statement each to learn.
   std::map<std::string, std::map<TableName, Location>> roots_;  // By the argument of TableLocations.
   std::optional<std::multimap<TableName, TableName>> readers_;  // From each table to the views that name it.

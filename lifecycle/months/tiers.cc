@@ -88,11 +88,16 @@ absl::StatusOr<Layout> RefreshLayout(const Workshop& shop, const TableName& name
   ABSL_ASSIGN_OR_RETURN(const Layout earlier, shop.LayoutOf(name));
   ABSL_ASSIGN_OR_RETURN(const TableInfo table,
                         earlier.policy.in_place ? Align(shop, earlier, name) : shop.warehouse.Describe(name));
+  if (!earlier.months.empty() && !earlier.created.empty() && earlier.created != table.created) {
+    return absl::FailedPreconditionError(
+        "it was made anew behind seam's back while months were merged. If they are still its own, run SET PARTITION "
+        "POLICY again");
+  }
   ABSL_ASSIGN_OR_RETURN(Layout layout, CarryOver(earlier, table, earlier.policy));
   layout.reserves_values |= earlier.reserves_values;
   layout.version = earlier.version;
   if (layout.Columns() == earlier.Columns() && layout.has_original_column == earlier.has_original_column &&
-      layout.location == earlier.location) {
+      layout.location == earlier.location && layout.created == earlier.created) {
     return layout;
   }
   ABSL_RETURN_IF_ERROR(AlignTiers(shop, layout));

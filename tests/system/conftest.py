@@ -42,7 +42,7 @@ def hdfs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def open_place(request, tmp_path_factory):
-    """Gives a fresh database on an engine ("spark", "spark3", "hive") and a file system ("disk", "hdfs"), behind its own seam."""
+    """Gives a fresh database on an engine (a fixture above) and a file system ("disk", "hdfs"), behind its own seam."""
     places = []
 
     def opener(engine="spark", files="disk", config="", engine_port=None, serve=True):

@@ -83,13 +83,14 @@ class Episode:
         t = self.pick([self.table] * 5 + [f"{self.table}_view"])
         days, c = f"{self.table}_days", self.condition
         join = self.pick(["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"])
+        among = self.pick(["IN", "NOT IN"])
         shapes = [
             *[f"SELECT * FROM {t} WHERE {c()}"] * 14,
             *[f"SELECT * FROM (SELECT dt, id + 1 AS id FROM {t} WHERE {c()}) s WHERE {c()}"] * 3,
             f"SELECT dt, count(*), sum(id) FROM {t} WHERE {c()} GROUP BY dt HAVING {self.comparison('dt')}",
-            f"SELECT e.id, d.day FROM {t} e {join} {days} d ON e.dt = d.dt AND {c('e.')} WHERE {self.comparison('d.dt')}",
+            f"SELECT id, day FROM {t} e {join} {days} d ON e.dt = d.dt AND {c('e.')} WHERE {self.comparison('d.dt')}",
             f"SELECT id, dt FROM {days} {join} {t} USING (dt) WHERE {c()}",
-            f"SELECT id FROM {t} WHERE dt {self.pick(['', 'NOT '])}IN (SELECT dt FROM {days} WHERE {self.comparison('dt')})",
+            f"SELECT id FROM {t} WHERE dt {among} (SELECT dt FROM {days} WHERE {self.comparison('dt')})",
             f"WITH w AS (SELECT * FROM {t}) SELECT id FROM w WHERE {c()} UNION ALL SELECT id FROM w WHERE {c()}",
             f"SELECT * FROM (SELECT id, dt, rank() OVER (ORDER BY dt) AS r FROM {t}) s WHERE {c()}",
             f"FROM {t} |> WHERE {c()} |> SELECT dt, name",

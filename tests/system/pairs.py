@@ -36,7 +36,8 @@ class Pair:
             place.direct.run(
                 f"""INSERT INTO {name} PARTITION (dt{", region" * regions})
                     SELECT i * 2 + k, concat('n', k), h{", IF(k = 0, 'eu', 'us')" * regions}
-                    FROM (SELECT posexplode(array({listed})) AS (i, h)) a CROSS JOIN (SELECT explode(array(0, 1)) AS k) b"""
+                    FROM (SELECT posexplode(array({listed})) AS (i, h)) a
+                    CROSS JOIN (SELECT explode(array(0, 1)) AS k) b"""
             )
         if policy is not None:
             self.merge(name, policy)

@@ -109,6 +109,17 @@ def test_a_table_made_anew_behind_seams_back(pair):
     assert "anew" not in policies(pair)
 
 
+def test_a_table_made_anew_with_seams_properties(pair):
+    pair.load("cloned", kind="using")
+    definition = pair.place.direct.value("SHOW CREATE TABLE cloned")
+    pair.place.direct.run("DROP TABLE cloned")
+    pair.place.direct.run(definition)
+    for sql in ("SELECT * FROM cloned", "ALTER TABLE cloned SPLIT PARTITIONS FOR '201802'"):
+        assert "made anew behind seam's back" in pair.place.refused(sql)
+    pair.via.run("DROP TABLE cloned")
+    assert "cloned" not in policies(pair) and stored(pair, "cloned") == ["cloned_archive", "cloned_merged"]
+
+
 def test_a_month_merged_by_hand_after_enrolment(pair):
     pair.load("handy", IN_PLACE)
     pair.place.refresh("handy")

@@ -112,6 +112,24 @@ def test_short_literals(place):
     assert ids("d BETWEEN '201802' AND '201803'") == [2, 3, 4]
 
 
+def test_bad_literals(place):
+    table, _ = hand_merged(place, "yyyy-MM-dd")
+    alter = f"ALTER TABLE {table} SET PARTITION POLICY (format = 'yyyy-MM-dd', bad_literals = '{{}}')"
+    query = f"SELECT id FROM {table} WHERE {{}} ORDER BY id"
+    place.via.run(alter.format("warn"))
+    cursor = place.via.connection.cursor()
+    cursor.execute(query.format("dt = '20180210'"))
+    assert cursor.fetchall() == [] and "Write '2018-02-10'" in cursor.fetch_logs()[0]
+
+    place.via.run(alter.format("error"))
+    assert "Write '2018-02'" in place.refused(query.format("dt IN ('2018-01-31', 201802)"))
+    assert place.via.column(query.format("dt >= '2018-03' AND dt < '2018-04-01 00:00:00' AND dt <> '99999999'")) == [4]
+
+    place.via.run(alter.format("convert"))
+    assert place.via.column(query.format("dt = '20180210'")) == [2]
+    assert place.via.column(query.format("dt > '2018/01/01' AND dt <= 201802")) == [1, 2, 3]
+
+
 def test_a_half_finished_merge_by_hand_shows_rows_once(place):
     table, twin = hand_merged(place)
     place.direct.run(f"INSERT INTO {table} PARTITION (dt = '2018021007') SELECT id, ts, NULL FROM {twin} WHERE id = 2")

@@ -18,7 +18,8 @@ SHAPES = {
     "tableau dates": """SELECT COUNT(1) AS `cnt` FROM (SELECT * FROM ev) `custom_sql_query`
         WHERE (CAST (TO_DATE(`custom_sql_query`.`dt`) AS DATE) = CAST('2018-02-10' AS DATE))
         GROUP BY 1.1000000000000001 HAVING (COUNT(1) > 0)""",
-    "tableau timestamps": """SELECT * FROM ev WHERE CAST(`dt` AS TIMESTAMP) >= CAST('2018-02-01 00:00:00.000' AS TIMESTAMP)""",
+    "tableau timestamps": """SELECT * FROM ev
+        WHERE CAST(`dt` AS TIMESTAMP) >= CAST('2018-02-01 00:00:00.000' AS TIMESTAMP)""",
     "power bi": """select `id`, `C1` from (select `id`, cast(`dt` as DATE) as `C1` from (select `OTBL`.`id`, `OTBL`.`dt`
         from `spark_catalog`.`{db}`.`ev` as `OTBL`) as `ITBL`) as `ITBL`
         where `C1` >= DATE '2018-02-01' and `C1` < DATE '2018-02-11' limit 1000001""",
@@ -27,11 +28,12 @@ SHAPES = {
         GROUP BY dt ORDER BY `count` DESC LIMIT 1000""",
     "looker": """-- Looker Query Context '{"user_id":7,"history_slug":"a'b"}'
         SELECT (DATE(ev.dt)) AS `ev.day`, COUNT(*) AS `ev.count` FROM {db}.ev AS ev
-        WHERE ((CAST(ev.dt AS TIMESTAMP)) >= (TIMESTAMP '2018-02-01') AND (CAST(ev.dt AS TIMESTAMP)) < (TIMESTAMP '2018-02-11'))
+        WHERE ((CAST(ev.dt AS TIMESTAMP)) >= (TIMESTAMP '2018-02-01')
+          AND (CAST(ev.dt AS TIMESTAMP)) < (TIMESTAMP '2018-02-11'))
         GROUP BY 1 ORDER BY 1 LIMIT 500""",
     "dbt": """/* {"app": "dbt", "node_id": "model.p.m"} */ with src as (select * from {db}.ev)
         select * from src where dt > '2018-01-31' /* {"app": "dbt"} */""",
-    "jdbc parameters": "SELECT * FROM ev WHERE dt >= CAST('2018-02-01 00:00:00.0' AS TIMESTAMP) AND name <> 'o\\'clock'",
+    "jdbc parameters": "SELECT * FROM ev WHERE dt >= CAST('2018-02-01 00:00:00.0' AS TIMESTAMP) AND name <> 'o\\''",
 }
 
 

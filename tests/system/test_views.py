@@ -98,7 +98,8 @@ def test_a_cached_table_follows_its_jobs(pair):
 def test_sql_functions(pair):
     pair.same(
         "SELECT rows_of('2018010905') + 1, {db}.rows_of(h => '2018020100')",
-        "CREATE FUNCTION since(h STRING) RETURNS TABLE (id INT, name STRING, dt STRING) RETURN SELECT * FROM ev WHERE dt > h",
+        """CREATE FUNCTION since(h STRING) RETURNS TABLE (id INT, name STRING, dt STRING)
+           RETURN SELECT * FROM ev WHERE dt > h""",
         "SELECT * FROM since('2018013122')",
         "CREATE TEMPORARY FUNCTION first_hour() RETURN (SELECT min(dt) FROM early)",
         "SELECT first_hour(), rows_of(first_hour()) AS n",

@@ -1,7 +1,7 @@
 -- One query a line. Each runs through seam on a half-merged table `ev`, and straight at the engine on a never-merged table
 -- of the same name in another database. {db} is that database. January and February 2018 are merged, March is not.
--- A line may start with marks: [spark] for syntax that only Spark has; [jan], [feb] or [none] for the merged months that
--- the query may open. Without such a mark it may open both.
+-- A line may start with marks: [spark] for syntax that only Spark has, and [spark4] if Spark 3 lacks it; [jan], [feb] or
+-- [none] for the merged months that the query may open. Without such a mark it may open both.
 SELECT count(*) FROM ev WHERE dt > '2018011220' AND dt < '2018022015'
 SELECT * FROM ev
 SELECT ev.* FROM ev
@@ -72,7 +72,7 @@ SELECT * FROM ev WHERE substr(dt, -2) = '15'
 [spark] [jan] SELECT * FROM ev WHERE substring(dt FROM 1 FOR 6) = '201801'
 [feb] SELECT * FROM ev WHERE CAST(dt AS BIGINT) >= 2018020100
 [jan] SELECT * FROM ev WHERE CAST(substr(dt, 1, 8) AS INT) < 20180113
-[spark] [feb] SELECT * FROM ev WHERE dt::bigint >= 2018020100
+[spark4] [spark] [feb] SELECT * FROM ev WHERE dt::bigint >= 2018020100
 [feb] SELECT * FROM ev WHERE CAST(dt AS BIGINT) / 100 >= 20180201
 [feb] SELECT * FROM ev WHERE concat(dt, '0000') >= '20180201000000'
 SELECT * FROM ev WHERE coalesce(dt, '2018011220') = '2018011220'
@@ -123,7 +123,7 @@ WITH c AS (SELECT id, dt FROM ev) SELECT (SELECT count(*) FROM c) AS n, id FROM 
 [spark] [jan] WITH ev AS (SELECT id, dt FROM ev WHERE dt < '2018020100') SELECT * FROM ev
 WITH ev AS (SELECT 1 AS id) SELECT count(*) FROM {db}.ev a JOIN ev b ON a.id = b.id
 [spark] SELECT count(*) FROM (WITH ev AS (SELECT 1 AS id) SELECT * FROM ev) a, ev
-[spark] WITH RECURSIVE r (id, n) AS (SELECT id, 0 FROM ev WHERE id = 1 UNION ALL SELECT e.id, n + 1 FROM r JOIN ev e ON e.id = r.id + 9) SELECT * FROM r
+[spark4] [spark] WITH RECURSIVE r (id, n) AS (SELECT id, 0 FROM ev WHERE id = 1 UNION ALL SELECT e.id, n + 1 FROM r JOIN ev e ON e.id = r.id + 9) SELECT * FROM r
 [jan] SELECT * FROM (SELECT id, dt FROM ev UNION ALL SELECT id, dt FROM ev) u WHERE dt < '2018020100'
 [feb] SELECT * FROM (SELECT dt FROM ev UNION SELECT dt FROM hours) u WHERE dt >= '2018020100'
 SELECT * FROM (SELECT dt, name FROM ev UNION ALL SELECT name, dt FROM ev) u WHERE u.dt = 'n1'
@@ -181,9 +181,9 @@ SELECT /*+ MAPJOIN(ev) */ ev.id FROM ev JOIN hours ON ev.dt = hours.dt
 [jan] FROM ev SELECT id, dt WHERE dt < '2018020100'
 [spark] TABLE ev
 [spark] TABLE ev UNION ALL TABLE {db}.ev
-[spark] [jan] FROM ev |> WHERE dt < '2018020100' |> AGGREGATE count(*) AS n GROUP BY dt
-[spark] FROM hours |> JOIN ev USING (dt) |> SELECT id, label
-[spark] SELECT * EXCEPT (tags, note) FROM ev
+[spark4] [spark] [jan] FROM ev |> WHERE dt < '2018020100' |> AGGREGATE count(*) AS n GROUP BY dt
+[spark4] [spark] FROM hours |> JOIN ev USING (dt) |> SELECT id, label
+[spark4] [spark] SELECT * EXCEPT (tags, note) FROM ev
 [spark] SELECT count(*) FILTER (WHERE dt < '201802'), percentile_cont(0.5) WITHIN GROUP (ORDER BY id) FROM ev
 [spark] SELECT transform(tags, x -> concat(x, dt)), named_struct('a', dt).a FROM ev
 [spark] SELECT dt, count(*) FROM ev GROUP BY ALL ORDER BY ALL

@@ -40,7 +40,7 @@ struct Process {
 class World : public Observer {
  public:
   explicit World(unsigned seed) : random_(seed), overwrites_(seed % 2 == 0), in_place_(seed % 4 < 2) {
-    engine_.tables[kTable].info = {kTable, {{"id", "int"}}, {{"dt", "string"}}, "file:/w/ev", FileFormat::kText};
+    engine_.tables[kTable].info = {kTable, {{"id", "int"}}, {{"dt", "string"}}, "file:/w/ev", "", FileFormat::kText};
     engine_.tables[kTable].info.owns_files = seed % 8 < 4;
     for (const std::string& hour : kHours) Write(hour, overwrites_);
   }
