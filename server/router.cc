@@ -163,7 +163,8 @@ class Router {
       outdated = absl::IsAborted(answer.status());
       if (outdated) break;
       if (!answer.ok()) co_return answer.status();
-      as_assumed &= answer->kind == Answer::Kind::kPlain;
+      // A view from another database may have to qualify a stored function.
+      as_assumed &= answer->kind == Answer::Kind::kPlain && !absl::StrContains(answer->shown_name, '.');
       if (answer->kind != Answer::Kind::kValue) words_.Add(WordSet(answer->text));
       facts_.answers[question] = *std::move(answer);
     }

@@ -40,7 +40,8 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
   if (absl::StrContains(text, '\0'))
     return absl::InvalidArgumentError(absl::StrCat(path, " is not text in UTF-8 or UTF-16"));
   // A byte order mark also stands wherever two such files were joined.
-  return absl::StrReplaceAll(absl::StripPrefix(text, "\xEF\xBB\xBF"), {{"\r\n", "\n"}, {"\n\xEF\xBB\xBF", "\n"}});
+  return absl::StrReplaceAll(absl::StripPrefix(text, "\xEF\xBB\xBF"),
+                             {{"\r\n", "\n"}, {"\r", "\n"}, {"\n\xEF\xBB\xBF", "\n"}});
 }
 
 }  // namespace seam

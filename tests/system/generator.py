@@ -35,9 +35,10 @@ class Episode:
                 FROM (SELECT explode(array{(*HOURS[::2], "2019010100")}) AS h)""",
         )
 
-    def run(self, steps):
+    def run(self, steps, writes, jobs):
+        """`writes` and `jobs` are their shares of the steps."""
         for _ in range(steps):
-            (step,) = self.random.choices([self.read, self.write, self.job], [91, 6.5, 2.5])
+            (step,) = self.random.choices([self.read, self.write, self.job], [1 - writes - jobs, writes, jobs])
             try:
                 step()
             except (AssertionError, SqlError) as difference:

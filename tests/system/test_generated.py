@@ -1,24 +1,26 @@
-"""Ten episodes of 500 generated steps; `make test` runs a short one. A difference that they find becomes a test."""
+"""Generated steps: 5,000 under `make test-full`. A difference that they find becomes a test."""
 
 import pytest
-from generator import Episode
+from generator import SHAPES, Episode
 from pairs import Pair
 from places import FULL
 
 
 @pytest.fixture(scope="module")
 def pair(open_place):
-    return Pair(open_place)
+    """Nothing happens behind seam's back here, so it need not look before each query."""
+    return Pair(open_place, config='recheck_enrolled = "1 minute"')
 
 
 def test_a_short_episode(pair):
-    Episode(pair, seed=10).run(120)
+    Episode(pair, seed=10).run(100, writes=0.1, jobs=0.04)
 
 
 @FULL
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(len(SHAPES)))
 def test_a_long_episode(pair, seed):
     pair.reconnect()
-    # Compiling each query takes longer than running it on these few rows.
-    pair.same("SET spark.sql.codegen.wholeStage=false", "SET spark.sql.codegen.factoryMode=NO_CODEGEN")
-    Episode(pair, seed).run(500)
+    # Compiling and re-planning each query would take longer than running it on these few rows.
+    for setting in ("codegen.wholeStage=false", "codegen.factoryMode=NO_CODEGEN", "adaptive.enabled=false"):
+        pair.same(f"SET spark.sql.{setting}")
+    Episode(pair, seed).run(1000, writes=0.035, jobs=0.015)

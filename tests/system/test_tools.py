@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from pairs import IN_PLACE, Pair
+from places import FULL
 
 from testbed.process import HOST, environment
 
@@ -79,6 +80,7 @@ print(json.dumps([columns, len(inspector.get_table_names()), inspector.get_index
 """
 
 
+@FULL
 def test_sqlalchemy_reflects_the_twins_table(pair):
     found, expected = (
         json.loads(subprocess.check_output([environment("dbt") / "bin/python", "-c", REFLECT, url]))
@@ -97,6 +99,7 @@ select id, concat(name, '{{ var("mark") }}') as name, dt from {{ target.schema }
 """
 
 
+@FULL
 def test_dbt_runs_an_incremental_model_from_and_into_enrolled_tables(pair, tmp_path):
     (tmp_path / "models").mkdir()
     (tmp_path / "models/daily.sql").write_text(MODEL)
