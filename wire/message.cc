@@ -193,11 +193,17 @@ hs2::Status ToWireStatus(const absl::Status& status) {
 }
 
 absl::Status FromWireError(std::string_view message, std::string_view sql_state) {
+  // A full disk, for one, shows only at the end of the stack trace.
+  constexpr std::string_view kCause = "\nCaused by: ";
+  const size_t last_cause = message.rfind(kCause);
+  std::string_view cause = last_cause == std::string_view::npos ? "" : message.substr(last_cause + kCause.size());
+  cause = cause.substr(0, cause.find('\n'));
   message = message.substr(0, message.find("\n\tat "));
   const absl::Cord words(message);
   absl::ConsumePrefix(&message, "org.apache.hive.service.cli.HiveSQLException: ");
   absl::ConsumePrefix(&message, "Error running query: ");
-  const std::string text = absl::StrCat("the engine said: ", message);
+  const std::string text = absl::StrCat("the engine said: ", message,
+                                        absl::StrContains(message, cause) ? "" : absl::StrCat(" (", cause, ")"));
   if (ContainsAny(message, {"Invalid SessionHandle", "Invalid session id", "Session does not exist",
                             "Client session expired"})) {
     return absl::UnauthenticatedError(text);

@@ -57,8 +57,7 @@ def test_the_warehouse_disk_fills_up(open_place, small_disk, leave):
     place.direct.run(f"CREATE TABLE {twins.table}_merged LIKE {twins.table} LOCATION 'file:{small_disk}/months'")
     before = place.folder.walk(twins.table)
     fill(small_disk, leave)
-    assert "the engine said" in place.refused(f"ALTER TABLE {twins.table} {MERGE}")
-    assert "No space left on device" in place.engine.log()
+    assert "No space left on device" in place.refused(f"ALTER TABLE {twins.table} {MERGE}")
     assert place.folder.walk(twins.table) == before
     twins.check(view=False)
     (small_disk / "filler").unlink()
