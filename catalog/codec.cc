@@ -9,9 +9,10 @@ namespace {
 using nlohmann::json;
 
 absl::StatusOr<Layout> ReadLayout(const json& in) {
-  if (in.at("format") != kLayoutFormat) {
+  if (in.at("format") != 1 && in.at("format") != kLayoutFormat) {
     return absl::FailedPreconditionError(absl::StrCat("the layout has format ", in.at("format").dump(),
-                                                      ", which a newer seam wrote; this one reads ", kLayoutFormat));
+                                                      ", which a newer seam wrote; this one reads up to ",
+                                                      kLayoutFormat));
   }
   TableInfo table;
   in.at("name").get_to(table.name);
@@ -20,7 +21,8 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   in.at("data_columns").get_to(table.data_columns);
   in.at("partition_columns").get_to(table.partition_columns);
   ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, in.at("policy").get<Settings>()));
-  ABSL_ASSIGN_OR_RETURN(Layout layout, Layout::Create(table, std::move(policy)));
+  ABSL_ASSIGN_OR_RETURN(Layout layout,
+                        Layout::Create(table, std::move(policy), in.value("spec", std::optional<Spec>())));
   in.at("version").get_to(layout.version);
   in.at("author").get_to(layout.author);
   in.at("has_original_column").get_to(layout.has_original_column);
@@ -36,6 +38,9 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   in.at("views").get_to(layout.views);
   in.at("tier_tables").get_to(layout.tier_tables);
   layout.view_name_is_taken = in.value("view_name_is_taken", false);
+  layout.later_members = in.value("later_members", std::vector<TableName>());
+  layout.current_member = in.value("current_member", size_t{0});
+  if (layout.current_member > layout.later_members.size()) return absl::DataLossError("a stored layout is damaged");
   return layout;
 }
 
@@ -44,7 +49,7 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
 absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
   json months = json::array();
   for (const auto& [month, merged] : layout.months) months.push_back(merged);
-  return ToJson(json{{"format", kLayoutFormat},
+  return ToJson(json{{"format", layout.spec ? kLayoutFormat : 1},
                      {"name", layout.name},
                      {"version", layout.version},
                      {"author", layout.author},
@@ -56,6 +61,9 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
                      {"has_original_column", layout.has_original_column},
                      {"original_type", layout.original_type},
                      {"reserves_values", layout.reserves_values},
+                     {"spec", layout.spec},
+                     {"later_members", layout.later_members},
+                     {"current_member", layout.current_member},
                      {"months", months},
                      {"hidden_hours", layout.hidden_hours},
                      {"last_generation", layout.last_generation},

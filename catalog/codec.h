@@ -10,7 +10,8 @@
 
 namespace seam {
 
-inline constexpr int kLayoutFormat = 1;
+// Format 2 adds hidden partitioning. A layout without it is still written as format 1.
+inline constexpr int kLayoutFormat = 2;
 
 absl::StatusOr<std::string> EncodeLayout(const Layout& layout);
 // Refuses a newer format.

@@ -9,6 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/layout.h"
 #include "catalog/manifest.h"
+#include "catalog/partitioning.h"
+#include "catalog/statistics.h"
 
 namespace nlohmann {
 
@@ -40,12 +42,27 @@ NLOHMANN_JSON_SERIALIZE_ENUM(HourSource, {{HourSource::kLost, "lost"},
 NLOHMANN_JSON_SERIALIZE_ENUM(Padding, {{Padding::kMixed, "mixed"},
                                        {Padding::kPadded, "padded"},
                                        {Padding::kUnpadded, "unpadded"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Transform, {{Transform::kNative, "native"},
+                                         {Transform::kIdentity, "identity"},
+                                         {Transform::kYears, "years"},
+                                         {Transform::kMonths, "months"},
+                                         {Transform::kDays, "days"},
+                                         {Transform::kHours, "hours"},
+                                         {Transform::kBucket, "bucket"},
+                                         {Transform::kTruncate, "truncate"},
+                                         {Transform::kVoid, "void"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, database, table)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, rows, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, partitions, columns, copied_us, files, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStatistics, min, max, max_is_cut, nulls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statistics, rows, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileStatistics, partition, name, bytes, modified_us, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, partitions, columns, copied_us, files, bytes, statistics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Generation, month, number)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergedMonth, table, generation, hours, padding, masked, appended)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MergedMonth, table, generation, hours, padding, masked, appended,
+                                                time_rule, statistics)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, transform, width, source, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, fields, timezone)
 
 template <typename T>
 absl::StatusOr<T> FromJson(std::string_view text) {

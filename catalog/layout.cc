@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace seam {
@@ -30,12 +31,59 @@ absl::Status CheckColumns(const TableInfo& table, const Policy& policy) {
   return absl::OkStatus();
 }
 
+absl::Status CheckFields(const TableInfo& table, const Spec& spec) {
+  const std::vector<Column> columns = table.AllColumns();
+  const auto is_stored = [&columns](const Field& field, const Column& column, const std::string& source) {
+    const std::optional<size_t> found = FindColumn(columns, source);
+    const Column wanted = field.PartitionColumn();
+    return found && columns[*found].type == field.source.type && column.Is(wanted.name) && column.type == wanted.type;
+  };
+  const auto matches = [&](const Field& field, const Column& column) {
+    return is_stored(field, column, spec.StoredAs(field.source));
+  };
+  if (std::ranges::equal(spec.fields, table.partition_columns, matches)) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("its columns do not fit its partitioning by (", spec.ToString(), ")"));
+}
+
+// Months are made of the partition columns that the policy names, if this member has them, and else of its time field.
+void FitToSpec(const TableInfo& table, const Spec& spec, Policy& policy) {
+  const Settings& settings = policy.settings;
+  const bool is_named = settings.contains("column") || settings.contains("columns") || settings.contains("format");
+  const auto has_transform = [&](const std::string& name, bool native_only) {
+    const Field* field = spec.FindIdentity(name);
+    return field != nullptr && (!field->IsHidden() || (!native_only && field->TimeFormat().empty()));
+  };
+  const auto all_have = [&](bool native_only) {
+    return is_named && std::ranges::all_of(policy.time_columns,
+                                           [&](const std::string& name) { return has_transform(name, native_only); });
+  };
+  if (!all_have(/*native_only=*/true)) policy.in_place = false;
+  if (!all_have(/*native_only=*/false) || !FindColumn(table.data_columns, policy.time_column))
+    policy.time_column.clear();
+  if (all_have(/*native_only=*/false)) return;
+
+  policy.time_columns.clear();
+  if (spec.DependsOnZone()) policy.timezone = spec.timezone;
+  if (const Field* field = spec.FindTimeField()) {
+    policy.time_columns = {absl::AsciiStrToLower(field->name)};
+    policy.format = field->TimeFormat();
+  }
+}
+
 }  // namespace
 
-absl::StatusOr<Layout> Layout::Create(const TableInfo& table, Policy policy) {
+absl::StatusOr<Layout> Layout::Create(const TableInfo& table, Policy policy, std::optional<Spec> spec) {
   Layout layout;
-  ABSL_ASSIGN_OR_RETURN(layout.time, TimeScheme::Create(table.partition_columns, policy.time_columns, policy.format));
+  if (spec) {
+    ABSL_RETURN_IF_ERROR(CheckFields(table, *spec));
+    FitToSpec(table, *spec, policy);
+  }
+  if (!policy.time_columns.empty()) {
+    ABSL_ASSIGN_OR_RETURN(layout.time, TimeScheme::Create(table.partition_columns, policy.time_columns, policy.format));
+  }
   ABSL_RETURN_IF_ERROR(CheckColumns(table, policy));
+  layout.spec = std::move(spec);
   layout.name = table.name;
   layout.location = table.location;
   layout.created = table.created;
@@ -57,6 +105,37 @@ std::vector<Column> Layout::Columns() const {
   return columns;
 }
 
+std::vector<Column> Layout::VisibleColumns() const {
+  std::vector<Column> columns = Columns();
+  if (!spec) return columns;
+  std::erase_if(columns, [this](const Column& column) {
+    const Field* field = spec->FindByName(column.name);
+    return field != nullptr && field->IsHidden();
+  });
+  for (const Field& field : spec->fields) {
+    if (const std::optional<size_t> stored = FindColumn(columns, field.StoredAs()))
+      columns[*stored].name = field.source.name;
+  }
+  return columns;
+}
+
+bool Layout::ShowsTimeColumns() const {
+  const auto is_hidden = [this](const Column& column) { return spec && spec->FindByName(column.name)->IsHidden(); };
+  return !time.empty() && std::ranges::none_of(time.columns(), is_hidden);
+}
+
+std::vector<TableName> Layout::Members() const {
+  std::vector<TableName> members = {name};
+  members.insert(members.end(), later_members.begin(), later_members.end());
+  return members;
+}
+
+std::vector<TableName> Layout::OtherTables() const {
+  std::vector<TableName> tables = later_members;
+  tables.insert(tables.end(), tier_tables.begin(), tier_tables.end());
+  return tables;
+}
+
 const Column& Layout::TimeColumn() const {
   return data_columns.at(FindColumn(data_columns, policy.time_column).value_or(data_columns.size()));
 }
@@ -75,7 +154,7 @@ bool Layout::IsUnsettled(Month month) const {
 }
 
 bool Layout::NeedsRewrite() const {
-  return reserves_values || has_original_column || !months.empty() || !hidden_hours.empty();
+  return spec || reserves_values || has_original_column || !months.empty() || !hidden_hours.empty();
 }
 
 }  // namespace seam

@@ -3,6 +3,9 @@
 // The logical table is the union of
 //   - the table's own partitions, less those that seam reserves and less `hidden_hours`, and
 //   - one generation of each month in `months`, less its `masked` partitions.
+//
+// A table with hidden partitioning has a stored table, with a layout of its own, for each spec that it has had. These
+// are its *members*, of which it is the first itself, and it shows the rows of them all.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +15,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "catalog/partitioning.h"
 #include "catalog/policy.h"
+#include "catalog/statistics.h"
 #include "catalog/table.h"
 #include "catalog/time_scheme.h"
 
@@ -32,19 +37,21 @@ struct MergedMonth {
   // Logical partitions that gained rows while they were being merged. Those rows add to these whatever late_writes
   // says.
   std::set<Partition> appended;
+  std::string time_rule;  // The Policy::TimeRule() that its rows were checked against, if any.
+  Statistics statistics;  // Of all its files, when they were measured. See Manifest::statistics.
 
   friend bool operator==(const MergedMonth&, const MergedMonth&) = default;
 };
 
 struct Layout {
   // Checks that `policy` fits the table. The result has no merged month.
-  static absl::StatusOr<Layout> Create(const TableInfo& table, Policy policy);
+  static absl::StatusOr<Layout> Create(const TableInfo& table, Policy policy, std::optional<Spec> spec = std::nullopt);
 
   TableName name;
   int64_t version = 0;  // The catalog's version when this layout was committed.
   std::string author;
   Policy policy;
-  TimeScheme time;
+  TimeScheme time;  // Empty only for a spec without a time field.
   std::string location;
   std::string created;               // Empty if it was not recorded.
   std::vector<Column> data_columns;  // Without the original column.
@@ -52,6 +59,11 @@ struct Layout {
   bool has_original_column = false;      // In the enrolled table itself.
   std::string original_type = "string";  // Of that column, in every tier.
   bool reserves_values = false;          // Months are, or may come to be, in the enrolled table itself.
+
+  std::optional<Spec> spec;  // Set for hidden partitioning.
+  std::vector<TableName> later_members;
+  size_t current_member =
+      0;  // The one that takes new rows: 0 for the table itself, else 1 + an index of later_members.
 
   std::map<Month, MergedMonth> months;
   std::set<std::string> hidden_hours;    // Originals whose own partitions readers must skip.
@@ -64,10 +76,21 @@ struct Layout {
   // The month that a job is about to switch, which writes through seam wait for. Not stored: a restart undoes the job.
   std::optional<Month> moving;
 
-  // The logical table's columns, in order.
+  // The columns of the stored table, in order, less the original column.
   std::vector<Column> Columns() const;
+  // The same as users see them: without the columns of hidden fields.
+  std::vector<Column> VisibleColumns() const;
+  // Whether users see the time columns.
+  bool ShowsTimeColumns() const;
+  // The table itself, then its later members.
+  std::vector<TableName> Members() const;
+  // Its later members and its own tiers.
+  std::vector<TableName> OtherTables() const;
   // The policy's time_column, which must be set.
   const Column& TimeColumn() const;
+  bool FollowsTimeColumn(const MergedMonth& month) const {
+    return !month.time_rule.empty() && month.time_rule == policy.TimeRule();
+  }
   // False for a table that has been made anew under this name.
   bool IsOf(const TableInfo& table) const { return table.is_marked && (created.empty() || created == table.created); }
   // The companion and archive tables that hold a month.
@@ -76,6 +99,7 @@ struct Layout {
   bool NeedsRewrite() const;
   // Whether a job hides, or is about to switch, any hour of the month.
   bool IsUnsettled(Month month) const;
+  bool NeedsAllView() const { return !last_generation.empty() || !later_members.empty(); }
   // The view over all tiers, for readers that bypass seam.
   TableName AllView() const { return {name.database, name.table + "_all"}; }
 };

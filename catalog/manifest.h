@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/statistics.h"
 #include "catalog/table.h"
 
 namespace seam {
@@ -27,6 +28,8 @@ struct Manifest {
   int64_t copied_us = 0;  // When that job began, since the epoch.
   int64_t files = 0;
   int64_t bytes = 0;
+
+  std::vector<FileStatistics> statistics;  // Of every data file, or of none.
 };
 
 }  // namespace seam

@@ -113,6 +113,12 @@ absl::Status SetSchedule(Policy& policy, std::string_view value) {
   return absl::OkStatus();
 }
 
+absl::Status SetStatistics(Policy& policy, std::string_view value) {
+  ABSL_ASSIGN_OR_RETURN(const std::string_view use, OneOf(value, {"skip", "record"}));
+  policy.skips_by_statistics = use == "skip";
+  return absl::OkStatus();
+}
+
 struct Key {
   std::string_view name;
   absl::Status (*set)(Policy& policy, std::string_view value);
@@ -142,6 +148,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"late_writes", SetLateWrites},
     {"short_literals", SetShortLiterals},
     {"bad_literals", SetBadLiterals},
+    {"statistics", SetStatistics},
     {"schedule", SetSchedule},
 });
 
@@ -220,6 +227,11 @@ absl::CivilSecond Policy::LocalTime(absl::Time time) const {
   absl::TimeZone zone;
   absl::LoadTimeZone(timezone, &zone);
   return absl::ToCivilSecond(time, zone);
+}
+
+std::string Policy::TimeRule() const {
+  return time_column.empty() ? ""
+                             : absl::StrCat(time_column, " ", absl::ToInt64Seconds(time_skew.duration), " ", timezone);
 }
 
 }  // namespace seam

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/civil_time.h"
 #include "absl/time/time.h"
 #include "catalog/table.h"
 
@@ -54,9 +55,13 @@ struct Policy {
   LateWrites late_writes = LateWrites::kAppend;
   bool short_literals_are_periods = false;
   BadLiterals bad_literals = BadLiterals::kWarn;
+  bool skips_by_statistics = true;
   bool paused = false;
 
   bool ChangesLiterals() const { return short_literals_are_periods || bad_literals == BadLiterals::kConvert; }
+  // time_column, time_skew and timezone in one text. Empty without a time_column.
+  std::string TimeRule() const;
+
   // The wall clock in the policy's zone.
   absl::CivilSecond LocalTime(absl::Time time) const;
 };

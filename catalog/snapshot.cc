@@ -1,5 +1,6 @@
 #include "catalog/snapshot.h"
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "catalog/words.h"
 
@@ -20,7 +21,7 @@ Snapshot::Snapshot(int64_t version, Layouts layouts) : version_(version), layout
       key_words_.insert(KeyWord(view.table));
       if (!views_.contains(view) || layout->NeedsRewrite()) views_[view] = layout.get();
     }
-    for (const TableName& table : layout->tier_tables) {
+    for (const TableName& table : layout->OtherTables()) {
       key_words_.insert(KeyWord(table.table));
       owners_[table] = layout.get();
     }
@@ -39,12 +40,29 @@ bool IsScratchTable(const TableName& table) {
 bool Snapshot::IsSeamsOwn(const TableName& table) const {
   if (IsScratchTable(table) || FindOwner(table) != nullptr) return true;
   const Layout* layout = Find({table.database, std::string(absl::StripSuffix(table.table, "_all"))});
-  return layout != nullptr && layout->AllView() == table && !layout->last_generation.empty() &&
-         !layout->view_name_is_taken;
+  return layout != nullptr && layout->AllView() == table && layout->NeedsAllView() && !layout->view_name_is_taken;
 }
 
 const Layout* Snapshot::FindBehindView(const TableName& view) const { return Lookup(views_, view); }
 
 const Layout* Snapshot::FindOwner(const TableName& tier_table) const { return Lookup(owners_, tier_table); }
+
+const TableName& Snapshot::RootOf(const TableName& table) const {
+  const Layout* owner = FindOwner(table);
+  if (owner == nullptr) return table;
+  const Layout* next = FindOwner(owner->name);
+  return next == nullptr ? owner->name : next->name;
+}
+
+absl::StatusOr<std::vector<const Layout*>> Snapshot::MembersOf(const Layout& root) const {
+  std::vector<const Layout*> members = {&root};
+  for (const TableName& name : root.later_members) {
+    if (members.emplace_back(Find(name)) != nullptr) continue;
+    return absl::FailedPreconditionError(absl::StrCat("the catalog lacks ", name, ", which holds some rows of ",
+                                                      root.name, ". Run ALTER TABLE ", root.name,
+                                                      " SET PARTITION POLICY"));
+  }
+  return members;
+}
 
 }  // namespace seam

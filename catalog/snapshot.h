@@ -28,8 +28,12 @@ class Snapshot {
   const Layout* Find(const TableName& table) const;
   // An enrolled table that the stored view reads, preferring one that needs rewriting.
   const Layout* FindBehindView(const TableName& view) const;
-  // The enrolled table whose companion or archive this is.
+  // The layout whose companion, archive or later member this is.
   const Layout* FindOwner(const TableName& tier_table) const;
+  // The table that users know this one's rows by: itself, unless it has an owner.
+  const TableName& RootOf(const TableName& table) const;
+  // Fails if the catalog lacks one.
+  absl::StatusOr<std::vector<const Layout*>> MembersOf(const Layout& root) const;
 
   // Whether it is a tier, a view over all tiers, or a scratch table.
   bool IsSeamsOwn(const TableName& table) const;

@@ -70,6 +70,9 @@ struct TableInfo {
   bool is_marked = false;                       // It has seam's properties.
   std::map<std::string, std::string> defaults;  // The DEFAULT expressions, by lower-cased column.
 
+  std::string provider;                        // What follows USING, for a table that is not in Hive's own form.
+  std::map<std::string, std::string> options;  // Its OPTIONS, with lower-cased keys. A value with a comma is cut there.
+
   std::vector<Column> AllColumns() const;
 };
 

@@ -9,6 +9,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "absl/strings/substitute.h"
 
 namespace seam {
 namespace {
@@ -33,7 +35,7 @@ std::optional<Hour> CalendarHour(const std::array<int, 4>& fields) {
 
 std::optional<Hour> ParseFixed(std::string_view format, std::string_view text) {
   if (text.size() != format.size()) return std::nullopt;
-  std::array<int, 4> fields = {0, 0, absl::StrContains(format, 'd') ? 0 : 1, 0};
+  std::array<int, 4> fields = {0, absl::StrContains(format, 'M') ? 0 : 12, absl::StrContains(format, 'd') ? 0 : 1, 0};
   for (size_t i = 0; i < format.size(); ++i) {
     const size_t field = kFieldLetters.find(format[i]);
     if (field == std::string_view::npos ? text[i] != format[i] : !absl::ascii_isdigit(text[i])) return std::nullopt;
@@ -155,6 +157,7 @@ std::optional<Month> TimeScheme::MonthOfOriginal(std::string_view original) cons
 std::vector<std::string> TimeScheme::ReservedValues(Generation generation) const {
   const Month month = generation.month;
   const bool first = generation.number == 1;
+  if (IsCoarse()) return {absl::StrFormat("%04d-%02d_g%d", month.year(), month.month(), generation.number)};
   if (!nested()) {
     const std::string prefix = Spell(month).substr(0, month_length());
     if (first) return {prefix};
@@ -172,6 +175,7 @@ std::vector<std::string> TimeScheme::ReservedValues(Generation generation) const
 }
 
 std::optional<Generation> TimeScheme::GenerationOf(const Partition& partition) const {
+  if (empty()) return std::nullopt;
   // Guess from the digits, then accept the guess only if it spells the same values.
   std::string_view value = partition[positions_[nested() ? 2 : 0]];
   std::optional<Hour> start;
@@ -182,8 +186,9 @@ std::optional<Generation> TimeScheme::GenerationOf(const Partition& partition) c
     if (absl::ConsumePrefix(&value, "-")) number = Digits(value, 4).value_or(0) - kNestedGenerationBase;
   } else {
     absl::ConsumePrefix(&value, "-");
-    start = ParseFixed(std::string_view(format_).substr(0, month_length()), value.substr(0, month_length()));
-    if (value.size() > month_length()) number = Digits(absl::StripPrefix(value.substr(month_length()), "_g"), 3);
+    const std::string month = IsCoarse() ? "yyyy-MM" : format_.substr(0, month_length());
+    start = ParseFixed(month, value.substr(0, month.size()));
+    if (value.size() > month.size()) number = Digits(absl::StripPrefix(value.substr(month.size()), "_g"), 3);
   }
   if (!start || !number || *number < 1) return std::nullopt;
   const Generation generation{Month(*start), *number};
@@ -196,6 +201,18 @@ std::string TimeScheme::ReservedPattern() const {
   const std::string month = absl::StrCat("(19|2[0-9])[0-9]{2}", month_length() == 7 ? "-" : "", "(0[1-9]|1[0-2])");
   if (columns_[0].IsInteger()) return absl::StrCat("^(", month, "|-", month, "[0-9]{3})$");
   return absl::StrCat("^", month, "(_g[0-9]{1,3})?$");
+}
+
+std::string TimeScheme::HourPattern() const {
+  const std::string dash = absl::ascii_isalpha(format_[4]) ? "" : format_.substr(4, 1);
+  const std::string day = absl::Substitute(
+      "(19|2[0-9])[0-9]{2}$0(($1[1-9]|1[0-2])$0($1[1-9]|1[0-9]|2[0-8])|($1[13-9]|1[0-2])$0(29|30)|($1[13578]|1[02])$"
+      "031)|"
+      "((19|2[0-9])(0[48]|[2468][048]|[13579][26])|2[048]00)$0$12$029",
+      dash, nested() ? "0?" : "0");
+  if (hours_per_partition() > 1) return absl::StrCat("^(", day, ")$");
+  const std::string before_hour = dash.empty() ? "" : format_.substr(format_.size() - 3, 1);
+  return absl::StrCat("^(", day, ")", before_hour, nested() ? "([01]?[0-9]|2[0-3])$" : "([01][0-9]|2[0-3])$");
 }
 
 }  // namespace seam

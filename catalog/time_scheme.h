@@ -32,6 +32,9 @@ struct Generation {
   int number = 1;
 
   friend bool operator==(const Generation&, const Generation&) = default;
+  friend std::strong_ordering operator<=>(const Generation& a, const Generation& b) {
+    return a.month == b.month ? a.number <=> b.number : a.month - b.month <=> 0;
+  }
 };
 
 // Whether nested STRING columns spell April as 04 or as 4.
@@ -46,6 +49,8 @@ inline constexpr std::array<std::string_view, 5> kTimeFormats = {"yyyyMMddHH", "
 // An hour's *original* is the one string that a merged row keeps: the value itself, or nested values joined by "/".
 // Only calendar times in the years 1900 to 2999 are hours. Any other value is odd: it stays visible, and is never
 // merged.
+//
+// A hidden field may also have the format yyyy-MM or yyyy. A year then counts as its December, with which it ends.
 class TimeScheme {
  public:
   TimeScheme() = default;
@@ -53,6 +58,7 @@ class TimeScheme {
   static absl::StatusOr<TimeScheme> Create(const std::vector<Column>& partition_columns,
                                            const std::vector<std::string>& time_columns, std::string_view format);
 
+  bool empty() const { return columns_.empty(); }
   bool nested() const { return columns_.size() > 1; }
   const std::vector<Column>& columns() const { return columns_; }
   // Where each of columns() stands among the partition columns.
@@ -61,6 +67,8 @@ class TimeScheme {
   // For nested columns, the padded spelling of an original: yyyy/MM/dd/HH.
   const std::string& format() const { return format_; }
   int hours_per_partition() const { return format_.ends_with("HH") ? 1 : 24; }
+  // The first hour after the partition.
+  Hour EndOf(Hour hour) const { return IsCoarse() ? Hour(Month(hour) + 1) : hour + hours_per_partition(); }
   // How many characters of a value name its month.
   size_t month_length() const { return format_.find("MM") + 2; }
 
@@ -81,14 +89,18 @@ class TimeScheme {
   std::optional<Month> MonthOf(const Partition& partition) const { return MonthOfOriginal(OriginalOf(partition)); }
 
   // A first generation is dt=201904, later ones dt=201904_g2, or -201904002 in an integer column. Nested columns mark
-  // the day instead: day=00, then day=-1002.
+  // the day instead: day=00, then day=-1002. Where yyyy-MM is a value of its own, the first is 2019-04_g1.
   std::vector<std::string> ReservedValues(Generation generation) const;
   std::optional<Generation> GenerationOf(const Partition& partition) const;
   // The column that tells a reserved partition from any other, and a regular expression that its value then matches.
   const Column& marker_column() const { return columns_[nested() ? 2 : 0]; }
   std::string ReservedPattern() const;
+  // A regular expression for the originals that are hours.
+  std::string HourPattern() const;
 
  private:
+  bool IsCoarse() const { return format_.find('d') == std::string::npos; }
+
   std::vector<Column> columns_;
   std::vector<size_t> positions_;
   std::string format_;

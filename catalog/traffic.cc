@@ -48,12 +48,16 @@ std::string Pin::operation() const {
 std::shared_ptr<Pin> Traffic::Enter(const WordSet& words) {
   // The snapshot is taken under the lock, so a job that commits and then looks for readers cannot miss this one.
   const std::scoped_lock lock(mutex_);
-  if (std::ranges::any_of(held_, [&](const TableName& table) { return words.MayMention(table.table); })) return nullptr;
+  std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
+  const auto is_named = [&](const TableName& table) {
+    return words.MayMention(table.table) || words.MayMention(snapshot->RootOf(table).table);
+  };
+  if (std::ranges::any_of(held_, is_named)) return nullptr;
   if (pins_.size() >= prune_at_) {
     std::erase_if(pins_, [](const std::weak_ptr<Pin>& pin) { return pin.expired(); });
     prune_at_ = 2 * pins_.size() + 64;
   }
-  auto pin = std::make_shared<Pin>(catalog_.snapshot(), words);
+  auto pin = std::make_shared<Pin>(std::move(snapshot), words);
   pins_.push_back(pin);
   return pin;
 }
@@ -61,7 +65,8 @@ std::shared_ptr<Pin> Traffic::Enter(const WordSet& words) {
 std::vector<std::shared_ptr<Pin>> Traffic::StatementsOn(const TableName& table) {
   const std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
   std::set<TableName> names = {table};
-  if (const Layout* layout = snapshot->Find(table)) {
+  if (const Layout* layout = snapshot->Find(snapshot->RootOf(table))) {
+    names.insert(layout->name);
     names.insert(layout->views.begin(), layout->views.end());
     names.insert(layout->AllView());
   }

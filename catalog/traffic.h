@@ -58,7 +58,7 @@ class Traffic {
 
   // Pins the current snapshot for a statement. Null while a table that it may name is held: try again shortly.
   std::shared_ptr<Pin> Enter(const WordSet& words);
-  // The unreleased pins that may name `table` or one of its views.
+  // The unreleased pins that may name `table`, the table whose member it is, or one of its views.
   std::vector<std::shared_ptr<Pin>> StatementsOn(const TableName& table);
 
   // Keeps new statements that may name `table` out until Release.

@@ -3,8 +3,9 @@ lexer grammar SqlLexer;
 
 options { caseInsensitive = true; }
 
-// Opening parentheses that tokens.cc retypes: one that opens a query, and one whose content is taken as a run.
-tokens { QUERY_OPEN, RUN_OPEN }
+// What tokens.cc retypes: a parenthesis that opens a query, one whose content is taken as a run, and the words that are
+// keywords only beside certain others.
+tokens { QUERY_OPEN, RUN_OPEN, FIELD, PARTITIONED, STATS }
 
 @lexer::members {
 bool nested_comments = false;

@@ -27,7 +27,8 @@ statement
   | SHOW WORD? COLUMNS (FROM | IN) name ((FROM | IN) identifier)? (LIKE? STRING)?      # showColumns
   | SHOW CREATE TABLE name (AS WORD)?                                                  # showCreate
   | SHOW (WORD? LISTING | TABLE WORD) ((FROM | IN) name)? rest                         # showTables
-  | SHOW PARTITION (POLICIES | JOBS)                                                   # showCatalog
+  | SHOW PARTITION STATS name                                                          # showStats
+    | SHOW PARTITION (POLICIES | JOBS)                                                   # showCatalog
   ;
 
 // What is left of a statement, where that reads no table.
@@ -37,7 +38,15 @@ modification
   : (subquery | group | name | ~(SELECT | TABLE | FROM | JOIN | USING | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON))*
   ;
 objectModifier: WORD | OR | REPLACE;
-definitionPart: STORED AS word | group | ~(AS | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON);
+definitionPart
+    : STORED AS word
+    | PARTITIONED BY WORD? OPEN field (COMMA field)* CLOSE
+    | group
+    | ~(AS | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON)
+    ;
+
+field: name | identifier OPEN fieldArgument (COMMA fieldArgument)* CLOSE;
+fieldArgument: name | SIGN? NUMBER;
 
 // ALTER TABLE
 
@@ -45,7 +54,10 @@ alteration
   : DROP (IF EXISTS)? PARTITION partitionSpec (COMMA? PARTITION partitionSpec)*
       (WITH DATA PURGE? | PURGE (WITH DATA)?)?                                         # dropPartitions
   | ADD (IF NOT EXISTS)? (PARTITION partitionSpec (WORD STRING)? COMMA?)+              # addPartitions
-  | SET PARTITION POLICY (OPEN (setting (COMMA setting)*)? CLOSE)?                     # setPolicy
+  | ADD PARTITION FIELD field (AS identifier)?                                         # addField
+    | DROP PARTITION FIELD field                                                         # dropField
+    | REPLACE PARTITION FIELD field WITH field (AS identifier)?                          # replaceField
+    | SET PARTITION POLICY (OPEN (setting (COMMA setting)*)? CLOSE)?                     # setPolicy
   | UNSET PARTITION POLICY RESTORE?                                                    # unsetPolicy
   | APPLY PARTITION POLICY                                                             # applyPolicy
   | VERIFY PARTITIONS                                                                  # verifyPartitions

@@ -185,6 +185,24 @@ struct Insert {
   Span span;                     // From INSERT up to the query.
 };
 
+// A partition field as it was written: bucket(16, id), or a name alone.
+struct WrittenField {
+  std::string transform;  // Empty for a name alone.
+  std::vector<std::string> columns;
+  std::vector<std::string> numbers;
+  std::string alias;
+  std::string text;
+};
+
+// Where the parts of a CREATE TABLE stand. Those that it lacks are empty.
+struct TableClauses {
+  Span columns;         // With their parentheses.
+  Span partitioned_by;  // The whole clause.
+  Span query;
+  std::string format;        // What follows USING, STORED AS or INPUTFORMAT, lower-cased. "handler" for STORED BY.
+  bool is_provider = false;  // It follows USING.
+};
+
 struct Statement {
   enum class Kind : uint8_t {
     kQuery,        // With any INSERTs. For MERGE INTO, UPDATE and DELETE, what they read besides their target.
@@ -208,7 +226,8 @@ struct Statement {
     kShowPhysicalPartitions,
     kShowPolicies,
     kShowJobs,
-    kAddPartitions,
+    kShowStats,
+    kAddPartitions,  // From here on, each is an ALTER TABLE.
     kDropPartitions,
     kSetPolicy,
     kUnsetPolicy,
@@ -219,6 +238,7 @@ struct Statement {
     kSplit,
     kRestore,
     kPurge,
+    kChangeFields,
   };
 
   Kind kind = Kind::kQuery;
@@ -234,9 +254,12 @@ struct Statement {
   std::vector<PartitionFilter> partitions;
   Span partition_span;  // Of the first, with its parentheses.
   std::vector<std::pair<std::string, std::string>> settings;
+  std::vector<WrittenField> fields;  // Those of PARTITIONED BY, or the one that ALTER TABLE adds.
+  std::optional<WrittenField> dropped_field;
+  TableClauses clauses;
   std::string month;
   bool before = false;
-  bool if_exists = false;
+  bool if_exists = false;  // Or IF NOT EXISTS.
   bool with_data = false;
   bool purge = false;
   bool restore = false;

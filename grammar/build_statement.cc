@@ -43,6 +43,8 @@ void TreeBuilder::BuildShow(P::StatementContext& context, Statement& statement) 
     }
   } else if (auto* catalog = dynamic_cast<P::ShowCatalogContext*>(&context)) {
     statement.kind = catalog->JOBS() != nullptr ? Kind::kShowJobs : Kind::kShowPolicies;
+  } else if (dynamic_cast<P::ShowStatsContext*>(&context) != nullptr) {
+    statement.kind = Kind::kShowStats;
   } else {
     statement.kind = dynamic_cast<P::ShowCreateContext*>(&context) != nullptr ? Kind::kShowCreate : Kind::kShowTables;
   }
@@ -59,6 +61,7 @@ void TreeBuilder::BuildChange(P::StatementContext& context, Statement& statement
       statement.modifiers.insert(word == "temp" ? "temporary" : word);
     }
     if (define->LIKE() != nullptr) statement.other = BuildName(*define->name(1));
+    if (statement.kind == Kind::kCreateTable) BuildTableClauses(*define, statement);
   } else if (auto* alter = dynamic_cast<P::AlterContext*>(&context)) {
     statement.target_is_view = alter->VIEW() != nullptr;
     statement.dry_run = alter->DRY() != nullptr;
@@ -122,6 +125,8 @@ void TreeBuilder::BuildAlteration(P::AlterationContext& context, Statement& stat
     statement.before = purge->BEFORE() != nullptr;
     if (statement.before || purge->FOR() != nullptr) statement.month = ValueOf(purge->stop);
     if (statement.month.empty() && purge->STRING() != nullptr) statement.month = "''";
+  } else if (context.getToken(P::FIELD, 0) != nullptr) {
+    BuildFieldChange(context, statement);
   } else if (auto* rename = dynamic_cast<P::RenameTableContext*>(&context)) {
     statement.kind = Kind::kRenameTable;
     statement.other = BuildName(*rename->name());

@@ -70,8 +70,16 @@ bool StringIsName(std::string_view sql, const TokenList& tokens, size_t i) {
          (tokens[i + 1]->getType() == L::DOT || (i > 0 && tokens[i - 1]->getType() == L::DOT));
 }
 
+size_t TypeOfWord(std::string_view sql, const TokenList& tokens, size_t i) {
+  if (tokens[i + 1]->getType() == L::BY && Spells(sql, *tokens[i], "partitioned")) return L::PARTITIONED;
+  if (i < 2 || tokens[i - 1]->getType() != L::PARTITION) return L::WORD;
+  if (tokens.front()->getType() == L::ALTER && Spells(sql, *tokens[i], "field")) return L::FIELD;
+  return tokens[i - 2]->getType() == L::SHOW && Spells(sql, *tokens[i], "stats") ? L::STATS : L::WORD;
+}
+
 void MarkNames(std::string_view sql, const LexicalRules& rules, TokenList& tokens) {
   for (size_t i = 0; i + 1 < tokens.size(); ++i) {
+    if (tokens[i]->getType() == L::WORD) tokens[i]->setType(TypeOfWord(sql, tokens, i));
     if (StringIsName(sql, tokens, i)) tokens[i]->setType(L::QUOTED_NAME);
     if (IsKeyword(tokens[i]->getType()) && KeywordIsName(tokens, i)) tokens[i]->setType(L::WORD);
     if (rules.pipes_mean_or && tokens[i]->getType() == L::CONCAT) tokens[i]->setType(L::OR);

@@ -35,6 +35,11 @@ class TreeBuilder {
   std::string ValueOf(const antlr4::Token* literal) const;
   static Span SpanOver(const antlr4::ParserRuleContext& context);
 
+  // build_fields.cc
+  void BuildTableClauses(P::DefineContext& context, Statement& statement) const;
+  void BuildFieldChange(P::AlterationContext& context, Statement& statement) const;
+  WrittenField BuildField(P::FieldContext& context) const;
+
   // build_query.cc
   std::unique_ptr<Query> BuildQuery(P::QueryContext& context);
   Term BuildTerm(P::TermContext& context);

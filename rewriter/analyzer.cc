@@ -48,7 +48,10 @@ class Analyzer {
   Analysis Run(const Query& query) {
     Scope scope = VisitQuery(query);
     Close(scope);
-    for (TableRead& read : analysis_.reads) read.filter = Filter::Or(std::move(demands_[read.ref]));
+    for (TableRead& read : analysis_.reads) {
+      read.full_filter = Filter::Or(std::move(demands_[read.ref]));
+      read.filter = OnTimeColumns(read.full_filter);
+    }
     return std::move(analysis_);
   }
 
@@ -266,13 +269,19 @@ class Analyzer {
 
     relation.database = layout->name.database;
     Scope scope{.scans = {{.id = next_scan_++, .ref = &ref, .layout = layout}}};
-    for (const Column& column : layout->Columns()) {
+    // Following the other columns takes time, and most tables have no use for it.
+    const bool prunes_by_others = layout->spec || !layout->policy.time_column.empty() ||
+                                  (layout->policy.skips_by_statistics && !layout->months.empty());
+    for (const Column& column : layout->VisibleColumns()) {
       ScopeColumn& added = scope.columns.emplace_back(relation);
       added.name = absl::AsciiStrToLower(column.name);
       added.type = column.type;
-      if (const std::optional<size_t> index = FindColumn(layout->time.columns(), column.name)) {
+      const std::optional<size_t> index = FindColumn(layout->time.columns(), column.name);
+      if (index && layout->ShowsTimeColumns()) {
         added.formulas[scope.scans.front().id] = Formula::OfColumn(*index);
         added.time_of = layout->time.nested() ? nullptr : layout;
+      } else if (prunes_by_others) {
+        added.formulas[scope.scans.front().id] = Formula::OfColumn(Formula::kOtherColumns + scope.columns.size() - 1);
       }
     }
     scope.placed = scope.columns.size();

@@ -17,7 +17,8 @@ namespace seam {
 struct TableRead {
   const TableRef* ref = nullptr;
   const Layout* layout = nullptr;  // Null unless the table is enrolled.
-  Filter filter;
+  Filter filter;                   // On its time columns.
+  Filter full_filter;
 };
 
 // Points into the query and the layouts.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "absl/strings/ascii.h"
@@ -9,7 +10,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "rewriter/projection.h"
+#include "rewriter/pruning.h"
 #include "rewriter/sql_text.h"
+#include "rewriter/transforms.h"
 
 namespace seam {
 namespace {
@@ -108,8 +111,9 @@ std::vector<std::string> RestoredValues(const Layout& layout, const Dialect& dia
     return {Cast(QuoteString(time.Spell(month.generation.month)), "string", first.type)};
   }
   if (month.hours == HourSource::kTimeColumn) {
-    return {Cast(FormatWallClockSql(time, dialect.wall_clock(layout.TimeColumn(), layout.policy.timezone)), "string",
-                 first.type)};
+    const Column& source = layout.TimeColumn();
+    const std::string clock = WallClockSql(QuoteName(source.name), source.type, layout.policy.timezone, dialect);
+    return {Cast(FormatWallClockSql(time.format(), clock), "string", first.type)};
   }
   const std::string original = QuoteName(layout.policy.original_column);
   if (!time.nested()) return {Cast(original, layout.original_type, first.type)};
@@ -150,6 +154,15 @@ class MonthBranch {
     }
     if (length > 0) conditions_.front() = AnyOf(bounds);
     if (filter.kind != Filter::Kind::kTrue) conditions_.push_back(FilterSql(filter, sql, values_));
+  }
+
+  void Prune(const Restriction& restriction, const Dialect& dialect) {
+    const MergedMonth& first = *months_.front();
+    for (const Level level : {Level::kMonths, Level::kMergedRows}) {
+      if (level == Level::kMergedRows && first.hours != HourSource::kOriginalColumn) continue;
+      std::string condition = PruningSql(restriction, layout_, dialect, level, layout_.FollowsTimeColumn(first));
+      if (!condition.empty()) conditions_.push_back(std::move(condition));
+    }
   }
 
   void KeepTo(const std::set<std::string>& originals) {
@@ -203,16 +216,18 @@ class MonthBranch {
 };
 
 std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Surroundings& surroundings,
+                            const Surroundings& surroundings, const std::string& pruning,
                             absl::FunctionRef<void(MonthBranch&, HourSource)> adjust) {
   // Months share a branch if they share a table and a way to restore the hour. A lost month's hour is its own constant.
-  std::map<std::tuple<TableName, HourSource, Month>, std::vector<const MergedMonth*>> groups;
+  std::map<std::tuple<TableName, HourSource, Month, bool>, std::vector<const MergedMonth*>> groups;
   for (const MergedMonth* month : months) {
     const Month own = month->hours == HourSource::kLost ? month->generation.month : Month();
-    groups[{month->table, month->hours, own}].push_back(month);
+    groups[{month->table, month->hours, own, layout.FollowsTimeColumn(*month)}].push_back(month);
   }
-  std::string sql = Select(layout, TimeColumnNames(layout.time), surroundings.catalog + QuoteName(layout.name),
-                           UnmergedConditions(layout));
+  std::vector<std::string> conditions = UnmergedConditions(layout);
+  if (!pruning.empty()) conditions.push_back(pruning);
+  std::string sql =
+      Select(layout, TimeColumnNames(layout.time), surroundings.catalog + QuoteName(layout.name), conditions);
   for (auto& [key, group] : groups) {
     const HourSource source = group.front()->hours;
     MonthBranch branch(layout, dialect, std::move(group), surroundings);
@@ -226,16 +241,35 @@ std::string UnionOfBranches(const Layout& layout, const Dialect& dialect, const 
 }  // namespace
 
 std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Filter& filter, std::string_view sql, const Surroundings& surroundings) {
-  return UnionOfBranches(layout, dialect, months, surroundings,
-                         [&](MonthBranch& branch, HourSource) { branch.Narrow(filter, sql); });
+                            const Filter& filter, const Restriction& restriction, std::string_view sql,
+                            const Surroundings& surroundings) {
+  const std::string pruning =
+      PruningSql(restriction, layout, dialect, Level::kPartitions, /*follows_time_column=*/true);
+  return UnionOfBranches(layout, dialect, months, surroundings, pruning, [&](MonthBranch& branch, HourSource) {
+    branch.Narrow(filter, sql);
+    branch.Prune(restriction, dialect);
+  });
 }
 
-std::string AllViewSql(const Layout& layout, const Dialect& dialect) {
-  return UnionOfBranches(layout, dialect, ProjectInclusive(Filter(), layout), {},
-                         [](MonthBranch& branch, HourSource source) {
-                           if (source == HourSource::kLost) branch.ShowAsStored();
-                         });
+std::string VisibleRowsSql(const Layout& root, const Layout& member, std::string rows) {
+  if (!member.spec) return rows;
+  const auto add = [&member](std::string* out, const Column& column) {
+    const std::string stored = member.spec->StoredAs(column);
+    absl::StrAppend(out, QuoteName(stored), stored == column.name ? "" : " AS " + QuoteName(column.name));
+  };
+  return absl::StrCat("SELECT ", absl::StrJoin(root.VisibleColumns(), ", ", add), " FROM (", rows, ") ",
+                      QuoteName(member.name.table));
+}
+
+std::string AllViewSql(const std::vector<const Layout*>& members, const Dialect& dialect) {
+  const auto show_lost_as_stored = [](MonthBranch& branch, HourSource source) {
+    if (source == HourSource::kLost) branch.ShowAsStored();
+  };
+  return absl::StrJoin(members, " UNION ALL ", [&](std::string* out, const Layout* member) {
+    *out += VisibleRowsSql(
+        *members.front(), *member,
+        UnionOfBranches(*member, dialect, ProjectInclusive(Filter(), *member), {}, "", show_lost_as_stored));
+  });
 }
 
 std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month,
@@ -261,15 +295,16 @@ std::string OriginalSql(const TimeScheme& time) {
   return absl::StrCat("concat(", absl::StrJoin(time.columns(), ", '/', ", add), ")");
 }
 
-std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clock) {
-  // The clock reads yyyy-MM-dd HH; a format differs from that only in what stands between the fields.
-  const std::string_view format = time.format();
-  const std::string start =
-      absl::Substitute("substr($0, 1, $1)", wall_clock, time.hours_per_partition() == 1 ? 13 : 10);
-  if (absl::ascii_isalpha(format[4])) return absl::Substitute("regexp_replace($0, '[- ]', '')", start);
-  return format.find(' ') != std::string_view::npos
-             ? start
-             : absl::Substitute("regexp_replace($0, '[- ]', '$1')", start, format[4]);
+std::string SortableOriginalSql(const TimeScheme& time) {
+  if (!time.nested()) return OriginalSql(time);
+  std::vector<std::string> parts = {AsString(time.columns().front())};
+  for (const Column& column : time.columns() | std::views::drop(1))
+    parts.push_back(absl::Substitute("lpad($0, 2, '0')", AsString(column)));
+  return absl::StrCat("concat(", absl::StrJoin(parts, ", '/', "), ")");
+}
+
+std::string IsHourSql(const TimeScheme& time) {
+  return absl::StrCat("(coalesce(", OriginalSql(time), ", '') RLIKE '", time.HourPattern(), "')");
 }
 
 std::string IsGenerationSql(const TimeScheme& time, Generation generation) {

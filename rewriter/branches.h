@@ -4,7 +4,7 @@
 //   UNION ALL
 //   SELECT id, original_dt AS dt FROM db.ev WHERE dt IN ('201801', '201802') AND <the user's conditions on the hour>
 //
-// Every query here has the logical table's columns, in order.
+// Every query here has the columns of Layout::Columns(), in order, unless it says otherwise.
 #pragma once
 
 #include <set>
@@ -15,6 +15,7 @@
 #include "catalog/layout.h"
 #include "rewriter/dialect.h"
 #include "rewriter/filter.h"
+#include "rewriter/restriction.h"
 
 namespace seam {
 
@@ -25,13 +26,17 @@ struct Surroundings {
   bool shields_time = false;
 };
 
-// The rows of the logical table that are unmerged or in `months`, less some that fail `filter`. `sql` is the text that
-// the filter came from. A month whose hours are lost shows as its first hour.
+// The rows of the logical table that are unmerged or in `months`, less some that fail `filter` or `restriction`. `sql`
+// is the text that the filter came from. A month whose hours are lost shows as its first hour.
 std::string LogicalTableSql(const Layout& layout, const Dialect& dialect, const std::vector<const MergedMonth*>& months,
-                            const Filter& filter, std::string_view sql, const Surroundings& surroundings);
+                            const Filter& filter, const Restriction& restriction, std::string_view sql,
+                            const Surroundings& surroundings);
 
-// The whole logical table, for readers that bypass seam. A month whose hours are lost shows as it is stored.
-std::string AllViewSql(const Layout& layout, const Dialect& dialect);
+// The `rows` of one member of a table with hidden partitioning, with the columns that `root` shows.
+std::string VisibleRowsSql(const Layout& root, const Layout& member, std::string rows);
+
+// The whole table as users see it, for readers that bypass seam. A month whose hours are lost shows as it is stored.
+std::string AllViewSql(const std::vector<const Layout*>& members, const Dialect& dialect);
 
 // The unmasked rows of one generation: all, or those of the hours with these originals.
 std::string MonthRowsSql(const Layout& layout, const Dialect& dialect, const MergedMonth& month,
@@ -43,9 +48,10 @@ std::string HourRowsSql(const Layout& layout, const std::set<std::string>& origi
 // A row's original, from its time columns.
 std::string OriginalSql(const TimeScheme& time);
 
-// The value of a flat time column that `wall_clock`, as in Dialect::wall_clock, falls in. For nested columns, the same
-// in TimeScheme::format().
-std::string FormatWallClockSql(const TimeScheme& time, std::string_view wall_clock);
+// The same in TimeScheme::format(), where nested columns are padded.
+std::string SortableOriginalSql(const TimeScheme& time);
+// True, and never NULL, for the partitions that are hours.
+std::string IsHourSql(const TimeScheme& time);
 
 // True for the partitions of one generation.
 std::string IsGenerationSql(const TimeScheme& time, Generation generation);

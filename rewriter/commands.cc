@@ -1,8 +1,11 @@
 #include "rewriter/commands.h"
 
+#include <algorithm>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "rewriter/guards.h"
+#include "rewriter/table_ddl.h"
 #include "rewriter/writes.h"
 
 namespace seam {
@@ -40,7 +43,8 @@ absl::StatusOr<Plan> PlanListing(std::string_view sql, Statement statement, cons
       lists_partitions ? context.FindEnrolled(statement.target) : context.FindListed(statement.target);
   if (layout == nullptr || (lists_partitions && !layout->NeedsRewrite())) return Plan();
   if (lists_partitions || statement.kind == Kind::kShowCreate ||
-      (!statement.partitions.empty() && MayTouchMonths(statement.partitions.front(), *layout).value_or(false))) {
+      (!statement.partitions.empty() && !layout->spec &&
+       MayTouchMonths(statement.partitions.front(), *layout).value_or(false))) {
     return AsCommand(sql, std::move(statement), context, /*is_engines=*/false);
   }
   return Plan{.filter = FilterDescription(*layout)};
@@ -55,9 +59,11 @@ absl::StatusOr<bool> TakesEnrolledTables(const Statement& statement, const Conte
   bool takes = false;
   for (const auto& [name, layout] : context.snapshot.layouts()) {
     takes |= name.database == inside->database;
-    for (const TableName& tier : layout->tier_tables) {
-      if (tier.database != inside->database || name.database == inside->database) continue;
-      return Refusal(*layout, absl::StrCat("DROP DATABASE would take ", tier, ", which holds its merged months"),
+    for (const TableName& tier : layout->OtherTables()) {
+      if (tier.database != inside->database || context.snapshot.RootOf(name).database == inside->database) continue;
+      return Refusal(*layout,
+                     absl::StrCat("DROP DATABASE would take ", tier, ", which holds ",
+                                  layout->spec ? "some of its rows" : "its merged months"),
                      "Drop the table, or run UNSET PARTITION POLICY RESTORE on it first");
     }
   }
@@ -74,6 +80,13 @@ absl::StatusOr<bool> NeedsCare(const Statement& statement, const Context& contex
 
   const Layout* layout = context.FindEnrolled(statement.target);
   if (layout == nullptr) return false;
+  if (layout->spec) {
+    if (statement.kind != Kind::kLoad && statement.kind != Kind::kAddPartitions &&
+        statement.kind != Kind::kAlterPartition)
+      return true;
+    return Refusal(*layout, "seam derives its partitions from its rows, so files cannot be put into them by hand",
+                   "Make a plain table over the files, and INSERT from that");
+  }
   switch (statement.kind) {
     case Kind::kLoad: {
       ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(statement.inserts.front(), *layout, context.dialect));
@@ -100,16 +113,19 @@ absl::StatusOr<bool> NeedsCare(const Statement& statement, const Context& contex
   }
 }
 
+bool IsTemporary(const Name& name, const Context& context) {
+  return name.parts.size() == 1 && context.temporaries.contains(name.parts.front()) &&
+         (context.dialect.show_temporary_view.empty() ? context.FindListed(name) == nullptr
+                                                      : context.Look(name).temporary);
+}
+
 bool LeavesDropToEngine(const Statement& statement, const Context& context) {
   const std::optional<TableName> table = context.Resolve(statement.target);
   const bool ordinary =
       !table || (context.snapshot.Find(*table) == nullptr && context.snapshot.FindOwner(*table) == nullptr);
-  const std::vector<std::string>& parts = statement.target.parts;
-  const bool temporary = parts.size() == 1 && context.temporaries.contains(parts.front()) &&
-                         (context.dialect.show_temporary_view.empty() ? context.FindListed(statement.target) == nullptr
-                                                                      : context.Look(statement.target).temporary);
+
   return !statement.with_data && !statement.dry_run &&
-         (statement.explained || statement.target_is_view || !table || temporary ||
+         (statement.explained || statement.target_is_view || !table || IsTemporary(statement.target, context) ||
           (ordinary && context.engine_decides_drops));
 }
 
@@ -122,8 +138,10 @@ absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context&
   const auto is_tier_name = [&] {
     return target && (*target == model->policy.companion_table || *target == model->policy.archive_table);
   };
-  if (model != nullptr && model->has_original_column && !is_tier_name()) {
-    return Refusal(*model, absl::StrCat("CREATE TABLE LIKE would copy seam's column ", model->policy.original_column),
+  if (model != nullptr && (model->has_original_column || model->spec) && !is_tier_name()) {
+    return Refusal(*model,
+                   absl::StrCat("CREATE TABLE LIKE would copy seam's ",
+                                model->spec ? "stored form of it" : "column " + model->policy.original_column),
                    "Start from what SHOW CREATE TABLE gives, which leaves it out");
   }
   if (!target || statement.modifiers.contains("temporary")) return false;
@@ -136,7 +154,30 @@ absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context&
   return answer != nullptr && answer->kind == Answer::Kind::kNothing && !statement.explained;
 }
 
+bool CreatesHiddenFields(const Statement& statement, const Context& context) {
+  const std::string& format = statement.clauses.format;
+  const auto is_transformed = [](const WrittenField& field) { return !field.transform.empty(); };
+  return statement.kind == Kind::kCreateTable && std::ranges::any_of(statement.fields, is_transformed) &&
+         (format.empty() || PlainFormatOf(format) != FileFormat::kOther) &&
+         !statement.modifiers.contains("temporary") && !context.clearance.creates_as_written && !statement.explained &&
+         statement.other.parts.empty() && context.Resolve(statement.target);
+}
+
 absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement, const Context& context) {
+  if (CreatesHiddenFields(statement, context)) {
+    ABSL_RETURN_IF_ERROR(CheckCreateTable(statement, context).status());
+    statement.query.reset();
+    ABSL_ASSIGN_OR_RETURN(Plan plan, AsCommand(sql, std::move(statement), context, /*is_engines=*/true));
+    plan.command->creates_fields = true;
+    return plan;
+  }
+  if (statement.kind == Kind::kChangeFields &&
+      (statement.target_is_view || !context.Resolve(statement.target) || IsTemporary(statement.target, context))) {
+    return Plan();
+  }
+  if (statement.kind >= Kind::kAddPartitions && context.FindListed(statement.target) != nullptr) {
+    ABSL_RETURN_IF_ERROR(CheckNotATier(statement.target, context));
+  }
   switch (statement.kind) {
     case Kind::kDescribe:
     case Kind::kShowColumns:

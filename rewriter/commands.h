@@ -11,6 +11,10 @@ namespace seam {
 
 absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement, const Context& context);
 
+// Whether it is a CREATE TABLE with transforms, in a format that does not have them itself. PlanWithoutQuery takes it
+// even with a query, which seam then runs as a statement of its own.
+bool CreatesHiddenFields(const Statement& statement, const Context& context);
+
 // Whether seam must step in before the CREATE TABLE, with or without a query, because it forgets a table of that name.
 absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context& context);
 

@@ -26,9 +26,12 @@ using Temporaries = std::map<std::string, Temporary, std::less<>>;
 
 // Set when seam runs a statement again, in the client's session, after preparing for it.
 struct Clearance {
-  bool verbatim = false;               // It is seam's own SQL, or needs no rewriting.
-  bool may_write = false;              // The partitions that it writes have been taken out of their months.
-  bool is_pinned = false;              // Already, so it must not wait for a job that waits for that pin.
+  bool verbatim = false;            // It is seam's own SQL, or needs no rewriting.
+  bool may_write = false;           // The partitions that it writes have been taken out of their months.
+  bool is_pinned = false;           // Already, so it must not wait for a job that waits for that pin.
+  bool creates_as_written = false;  // Its transforms are for the engine's default table format.
+  // Of a table with hidden partitioning, the statement reads this member alone, and writes it as it is stored.
+  std::optional<TableName> only_member;
   std::map<size_t, TableName> stages;  // These INSERTs, by their index, go to a scratch table instead.
 };
 

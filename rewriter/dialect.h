@@ -42,6 +42,7 @@ struct Dialect {
   InsertColumns insert_columns = InsertColumns::kAfterPartition;
   // An overwrite with dynamic partitions may remove those that it does not write, depending on table and session.
   bool overwrite_may_clear_table = false;
+  std::string_view overwrite_mode_setting;  // The session's part in that: "static" or "dynamic".
   bool every_statement_has_result = false;
   bool renames_within_database = false;  // RENAME TO t means the table's database, not the current one.
 
@@ -71,6 +72,13 @@ struct Dialect {
   // a bare SET leaves out.
   std::vector<std::string_view> settings_kept_by_views;
 
+  // Values.
+  bool timestamps_are_instants =
+      false;                           // So they are read and printed in the session's zone, and TIMESTAMP_NTZ exists.
+  std::string_view shortest_interval;  // Between two timestamps.
+  std::string_view first_characters = "regexp_extract($0, '(?s)^(.{0,$1})', 1)";  // The first $1 code points of $0.
+  std::string_view file_name = "INPUT__FILE__NAME";                               // Of the row at hand.
+
   // Changing tables.
   // Makes ADD PARTITION take the default partition by name: a setting that renames it to $0 meanwhile.
   std::string_view rename_default_partition;
@@ -79,14 +87,17 @@ struct Dialect {
   std::string_view create_external_like;  // Table $0 like $1 at the location $2.
   std::string_view create_scratch;        // Table $0, partitioned by $1, whose partitions' files go when they do.
   std::string_view set_codec;             // Overrides the codec that table $0 has among its options with $1.
+  // The one way to a plain table whose files go with it is EXTERNAL and external.table.purge.
+  bool owns_files_by_property = true;
+  bool abbreviates_types = false;  // DESCRIBE does not give a type with elements in a form that CREATE TABLE takes.
   bool drops_several_specs = true;
   // In DROP PARTITION the metastore takes the name for a pattern: a.b also drops axb.
   bool drops_by_pattern = false;
   // The last gives the lines of the files in a directory: $0 as a string, $1 as a name. $2 is a name that is free.
   std::vector<std::string_view> read_text_directory;
 
-  // The wall clock in `zone` as yyyy-MM-dd HH:mm:ss..., whatever the session's own zone.
-  std::string (*wall_clock)(const Column& timestamp, std::string_view zone) = nullptr;
+  // The time in `zone` as a timestamp without one, at least to the second, whatever the session's own zone.
+  std::string (*local_time)(const std::string& timestamp, std::string_view type, std::string_view zone) = nullptr;
   // An aggregate that changes if any value in any row does, and not with the order of rows.
   std::string (*checksum)(const std::vector<Column>& columns) = nullptr;
   // Settings to run before an INSERT of that shape.

@@ -43,6 +43,7 @@ const Dialect& HiveDialect() {
       .show_views = "SHOW VIEWS IN $0",
       .explain_locations = "EXPLAIN EXTENDED SELECT 1 FROM $0",
       .json_setting = "hive.ddl.output.format",
+      .shortest_interval = "INTERVAL '0 00:00:00.000000001' DAY TO SECOND",
       .rename_default_partition = "SET hive.exec.default.partition.name=$0",
       // Counts must come from the files, not from statistics or from an earlier answer.
       .job_settings = {"SET hive.compute.query.using.stats=false", "SET hive.query.results.cache.enabled=false",
@@ -55,7 +56,7 @@ const Dialect& HiveDialect() {
       .create_scratch =
           "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')",
       .read_text_directory = {"CREATE TEMPORARY EXTERNAL TABLE $2 (line STRING) LOCATION $0", "SELECT line FROM $2"},
-      .wall_clock = WallClockOfUtcTimestamp,
+      .local_time = LocalTimeOfUtcTimestamp,
       .checksum = Checksum,
       .write_settings = WriteSettings,
       .arranged_select = ArrangedSelect,

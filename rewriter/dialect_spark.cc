@@ -8,13 +8,13 @@
 namespace seam {
 namespace {
 
-std::string WallClock(const Column& timestamp, std::string_view zone) {
-  std::string utc = QuoteName(timestamp.name);
+std::string LocalTime(const std::string& timestamp, std::string_view type, std::string_view zone) {
+  std::string utc = timestamp;
   // A TIMESTAMP is an instant, and every direct way to format one goes through the session's zone.
-  if (timestamp.type != "timestamp_ntz") {
+  if (type != "timestamp_ntz") {
     utc = absl::Substitute("TIMESTAMP_NTZ '1970-01-01 00:00:00' + make_dt_interval(0, 0, 0, unix_seconds($0))", utc);
   }
-  return absl::Substitute("CAST(convert_timezone('UTC', $0, $1) AS STRING)", QuoteString(zone), utc);
+  return zone == "UTC" ? utc : absl::Substitute("convert_timezone('UTC', $0, $1)", QuoteString(zone), utc);
 }
 
 // xxhash64 skips NULLs, refuses maps, and takes -0.0 for 0.0.
@@ -67,6 +67,7 @@ const Dialect& SparkDialect() {
       .misplaces_runtime_filters = true,
       .substitutes_variables = true,
       .overwrite_may_clear_table = true,
+      .overwrite_mode_setting = "spark.sql.sources.partitionOverwriteMode",
       .every_statement_has_result = true,
       .renames_within_database = true,
       .current_database = "SHOW CURRENT NAMESPACE",
@@ -83,6 +84,10 @@ const Dialect& SparkDialect() {
                                  "spark.sql.legacy.", "spark.sql.parser.", "spark.sql.function.",
                                  "spark.sql.decimalOperations.", "spark.sql.caseSensitive", "spark.sql.timestampType",
                                  "spark.sql.mapKeyDedupPolicy", "spark.sql.groupBy", "spark.sql.orderByOrdinal"},
+      .timestamps_are_instants = true,
+      .shortest_interval = "INTERVAL 1 MICROSECOND",
+      .first_characters = "substr($0, 1, $1)",
+      .file_name = "input_file_name()",
       // A job must fail on a file that it cannot read, and must not be content with the rows of the others.
       .job_settings = {"SET spark.sql.files.ignoreCorruptFiles=false", "SET spark.sql.files.ignoreMissingFiles=false",
                        "SET spark.sql.maxMetadataStringLength=2000000000", "SET spark.sql.files.maxRecordsPerFile=0",
@@ -93,9 +98,11 @@ const Dialect& SparkDialect() {
       .create_external_like = "CREATE TABLE $0 LIKE $1 LOCATION $2",
       .create_scratch = "CREATE TABLE $0 (unused INT) PARTITIONED BY ($1) STORED AS TEXTFILE",
       .set_codec = "ALTER TABLE $0 SET SERDEPROPERTIES ('compression' = $1)",
+      .owns_files_by_property = false,
+      .abbreviates_types = true,
       .drops_by_pattern = true,
       .read_text_directory = {"SELECT * FROM text.$1"},
-      .wall_clock = WallClock,
+      .local_time = LocalTime,
       .checksum = Checksum,
       .write_settings = WriteSettings,
       .arranged_select = ArrangedSelect,

@@ -11,6 +11,7 @@
 
 #include "catalog/policy.h"
 #include "catalog/table.h"
+#include "catalog/time_scheme.h"
 
 namespace seam {
 
@@ -22,11 +23,14 @@ struct Question {
     kValue,          // Of the constant `expression`.
     kViewSettings,   // Those that the stored view `name` is evaluated with.
     kSessionSettings,
+    kUnchanged,  // Which of `generations` of the table `name` still have the files that their statistics were taken
+                 // from.
   };
 
   Kind kind = Kind::kRelation;
   TableName name;
   std::string expression;
+  std::vector<Generation> generations;
 
   friend auto operator<=>(const Question&, const Question&) = default;
 };
@@ -37,7 +41,7 @@ struct Answer {
     kPlain,  // A table, or a function that is not written in SQL.
     kView,
     kFunction,
-    kValue,  // In `text` or `settings`.
+    kValue,  // In `text`, `settings` or `generations`.
   };
 
   Kind kind = Kind::kNothing;
@@ -55,6 +59,8 @@ struct Answer {
   std::string shown_name;  // A function's, in the names of result columns.
   std::string signature;   // (x INT) RETURNS TABLE (y INT)
   bool body_is_query = false;
+
+  std::vector<Generation> generations;
 };
 
 struct Facts {

@@ -132,21 +132,6 @@ bool IsDeterministic(const Expr& expr) {
          expr.kind != Kind::kOpaque;
 }
 
-bool PropagatesNull(const Formula& formula) {
-  const Expr& expr = *formula.expr;
-  switch (expr.kind) {
-    case Kind::kCall:
-      return IsStrictFunction(expr.text);
-    case Kind::kCompare:
-      return expr.text != "<=>";
-    case Kind::kBetween:
-    case Kind::kIn:
-      return std::ranges::all_of(std::span(formula.args).subspan(1), [](const auto& arg) { return arg->IsConstant(); });
-    default:
-      return expr.kind == Kind::kCast || expr.kind == Kind::kArithmetic || expr.kind == Kind::kLike;
-  }
-}
-
 // Whether a condition on a column of unknown type means the same for the formula that the column equals. It does
 // against literals spelled like the formula's own values, which sort alike as text, as numbers and as dates.
 bool SurvivesAnyType(const Formula& atom, bool negated, const TimeScheme& time) {
@@ -234,7 +219,8 @@ Filter Combine(Filter::Kind kind, std::vector<Filter> parts) {
 }  // namespace
 
 FormulaPtr Formula::OfColumn(size_t column) {
-  return std::make_shared<Formula>(Formula{.column = column, .columns = static_cast<uint8_t>(1U << column)});
+  return std::make_shared<Formula>(
+      Formula{.column = column, .columns = static_cast<uint8_t>(1U << std::min(column, kOtherColumns))});
 }
 
 FormulaPtr Formula::EqualTo(const FormulaPtr& formula, bool same_type) {
@@ -285,5 +271,27 @@ std::string FilterSql(const Filter& filter, std::string_view sql, const std::vec
 }
 
 bool IsKnownScalarFunction(std::string_view name) { return IsStrictFunction(name) || IsLenientFunction(name); }
+
+bool PropagatesNull(const Formula& formula) {
+  const Expr& expr = *formula.expr;
+  switch (expr.kind) {
+    case Kind::kCall:
+      return IsStrictFunction(expr.text);
+    case Kind::kCompare:
+      return expr.text != "<=>";
+    case Kind::kBetween:
+    case Kind::kIn:
+      return std::ranges::all_of(std::span(formula.args).subspan(1), [](const auto& arg) { return arg->IsConstant(); });
+    default:
+      return expr.kind == Kind::kCast || expr.kind == Kind::kArithmetic || expr.kind == Kind::kLike;
+  }
+}
+
+Filter OnTimeColumns(const Filter& filter) {
+  if (filter.kind == Filter::Kind::kAtom) return filter.atom->HasOtherColumns() ? Filter() : filter;
+  std::vector<Filter> parts;
+  std::ranges::transform(filter.parts, std::back_inserter(parts), OnTimeColumns);
+  return filter.kind == Filter::Kind::kOr ? Filter::Or(std::move(parts)) : Filter::And(std::move(parts));
+}
 
 }  // namespace seam

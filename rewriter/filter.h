@@ -1,6 +1,6 @@
-// What a statement demands of one enrolled table's time columns.
+// What a statement demands of one enrolled table's columns.
 //
-// A Formula is one of the user's expressions, bound to that table: deterministic, and a function of the time columns
+// A Formula is one of the user's expressions, bound to that table: deterministic, and a function of its columns
 // alone. A Filter combines formulas. It is a relaxation of the user's conditions: a row that fails it cannot affect the
 // result, and whatever could not be bound counts as true.
 #pragma once
@@ -23,20 +23,23 @@ struct Formula;
 using FormulaPtr = std::shared_ptr<const Formula>;
 
 struct Formula {
-  // Index `column` of TimeScheme::columns().
+  // Columns are numbered as in TimeScheme::columns(), and the others from here on, as in Layout::VisibleColumns().
+  static constexpr size_t kOtherColumns = 4;
+
   static FormulaPtr OfColumn(size_t column);
   // The value of another column that equals `formula` wherever it is not NULL, as after a join.
   static FormulaPtr EqualTo(const FormulaPtr& formula, bool same_type);
 
-  const Expr* expr = nullptr;    // Null for a time column.
+  const Expr* expr = nullptr;    // Null for a column.
   std::vector<FormulaPtr> args;  // One for each of expr->args.
   size_t column = 0;
-  uint8_t columns = 0;        // A bit for each time column in it. None for a constant.
+  uint8_t columns = 0;        // A bit for each time column in it, and one for all others. None for a constant.
   size_t size = 1;            // Nodes.
   bool may_be_null = false;   // It may stand for NULL in a row where the time columns are not.
   bool type_unknown = false;  // It stands for a column of an unknown type that compares equal to it.
 
   bool IsConstant() const { return columns == 0; }
+  bool HasOtherColumns() const { return columns >> kOtherColumns != 0; }
 };
 
 struct Filter {
@@ -63,6 +66,10 @@ struct Binding {
 // Null unless `expr` is deterministic, and all its columns resolve.
 FormulaPtr BindFormula(const Expr& expr, const Binding& binding);
 Filter BindFilter(const Expr& condition, const Binding& binding);
+// Relaxes what is not about the time columns alone.
+Filter OnTimeColumns(const Filter& filter);
+// Whether the formula is NULL if an argument that is not constant is.
+bool PropagatesNull(const Formula& formula);
 
 // The user's own text, with `columns[i]` in place of time column i.
 std::string FormulaSql(const Formula& formula, std::string_view sql, const std::vector<std::string>& columns);

@@ -24,7 +24,7 @@ Tokens Alteration(Tokens tokens) {
 std::string_view SeamUsage(Tokens tokens) {
   if (Consume(tokens, {"show", "physical"})) return "SHOW PHYSICAL PARTITIONS t";
   if (Consume(tokens, {"show", "partition"})) {
-    return Consume(tokens, {"stats"}) ? "" : "SHOW PARTITION {POLICIES | JOBS}";
+    return "SHOW PARTITION {POLICIES | JOBS | STATS t}";
   }
   Tokens rest = Alteration(tokens);
   if (Consume(rest, {"set", "partition", "policy"}))
@@ -114,8 +114,11 @@ absl::Status CheckNotATier(const Name& name, const Context& context) {
   const std::optional<TableName> table = context.Resolve(name);
   const Layout* owner = table ? context.snapshot.FindOwner(*table) : nullptr;
   if (owner == nullptr) return absl::OkStatus();
-  return Refusal(*owner, absl::StrCat(*table, " holds its merged months, and only seam changes it"),
-                 absl::StrCat("Name ", owner->name, " instead"));
+  return Refusal(*owner,
+                 absl::StrCat(*table, " holds ",
+                              context.snapshot.Find(*table) != nullptr ? "one of its layouts" : "its merged months",
+                              ", and only seam changes it"),
+                 absl::StrCat("Name ", context.snapshot.RootOf(*table), " instead"));
 }
 
 absl::Status CheckIndirectReads(const Analysis& analysis, const Context& context) {
@@ -178,6 +181,11 @@ absl::Status CheckUnparsed(Tokens tokens, const absl::Status& syntax_error, cons
       if (!layout->NeedsRewrite()) continue;
       return Refusal(*layout, "SHOW PARTITIONS takes only a PARTITION clause on a table with merged months",
                      "Leave the rest out, or select the DISTINCT partition values");
+    }
+    if (Tokens change = Alteration(tokens); change.size() > 2 && change[1].Is("partition") && change[2].Is("field")) {
+      return absl::InvalidArgumentError(absl::StrCat(syntax_error.message(),
+                                                     ". The form is: ALTER TABLE t {ADD PARTITION FIELD f | DROP "
+                                                     "PARTITION FIELD f | REPLACE PARTITION FIELD f WITH g}"));
     }
     const auto upper = [](std::string* out, const Token& token) { *out += absl::AsciiStrToUpper(token.text); };
     return Refusal(*layout,

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "rewriter/token_run.h"
 
@@ -32,6 +33,34 @@ bool IsOriginal(std::string_view name, const Layout& layout) {
          absl::EqualsIgnoreCase(name, layout.policy.original_column);
 }
 
+// Whether the stored column of that name is left out.
+bool IsHidden(std::string_view name, const Layout& layout) {
+  const Field* field = layout.spec ? layout.spec->FindByName(name) : nullptr;
+  return IsOriginal(name, layout) || (field != nullptr && field->IsHidden());
+}
+
+std::vector<std::string> HiddenColumns(const Layout& layout) {
+  std::vector<std::string> names = {layout.policy.original_column};
+  for (const Column& column : layout.partition_columns) names.push_back(column.name);
+  std::erase_if(names, [&layout](const std::string& name) { return !IsHidden(name, layout); });
+  return names;
+}
+
+// From the stored columns that show under another name, to that.
+std::map<std::string, std::string> Renames(const Layout& layout) {
+  std::map<std::string, std::string> renames;
+  if (!layout.spec) return renames;
+  for (const Field& field : layout.spec->fields) {
+    if (field.transform == Transform::kIdentity) renames[field.StoredAs()] = field.source.name;
+  }
+  return renames;
+}
+
+// Whether all of the table's partition columns are left out.
+bool HidesPartitioning(const Layout& layout) {
+  return layout.spec && std::ranges::all_of(layout.spec->fields, &Field::IsHidden);
+}
+
 // Removes [begin, end) from a list, with the comma after it or else the one before.
 void EraseItem(std::string& text, size_t begin, size_t end) {
   const size_t before = text.find_last_not_of(" \n", begin - 1);
@@ -52,12 +81,17 @@ void EraseItems(std::string& text, std::string_view start, std::string_view ends
   }
 }
 
+void EraseLine(std::string& text, std::string_view start) {
+  if (const size_t line = text.find(start); line != kNowhere) text.erase(line, text.find('\n', line + 1) - line);
+}
+
 void ScrubJson(std::string& text, const Layout& layout) {
   auto description = nlohmann::ordered_json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!description.is_object() || !description["columns"].is_array()) return;
   auto& columns = description["columns"].get_ref<nlohmann::ordered_json::array_t&>();
   std::erase_if(columns,
-                [&](const auto& column) { return column.is_object() && IsOriginal(column.value("name", ""), layout); });
+                [&](const auto& column) { return column.is_object() && IsHidden(column.value("name", ""), layout); });
+  if (HidesPartitioning(layout)) description.erase("partition_columns");
   if (description.contains("table_properties")) {
     const nlohmann::ordered_json properties = description["table_properties"];
     for (const auto& property : properties.items()) {
@@ -69,29 +103,40 @@ void ScrubJson(std::string& text, const Layout& layout) {
 }
 
 // For the cells in which engines print a whole table.
-void Scrub(std::string& text, const Layout& layout) {
-  if (text.starts_with("{\"")) return ScrubJson(text, layout);
+void ScrubText(std::string& text, const Layout& layout) {
   EraseItems(text, "seam.policy=" + absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter("=")), ",]}",
              false);
   for (const std::string_view start : {"seam.layout.", "seam.policy=*"}) EraseItems(text, start, ",]}", false);
-  const std::string& original = layout.policy.original_column;
-  if (!IsOriginal(original, layout)) return;
-  EraseItems(text, absl::StrCat("FieldSchema(name:", original, ","), ")", true);
-  if (const size_t line = text.find(absl::StrCat("\n |-- ", original, ": ")); line != kNowhere) {
-    text.erase(line, text.find('\n', line + 1) - line);
+  for (const std::string& hidden : HiddenColumns(layout)) {
+    EraseItems(text, absl::StrCat("FieldSchema(name:", hidden, ","), ")", true);
+    for (const std::string_view after : {",", "}"}) {
+      const size_t name = text.starts_with("columns:") || text.starts_with("partitionColumns:")
+                              ? text.find(absl::StrCat(" ", hidden, after))
+                              : kNowhere;
+      if (name != kNowhere) EraseItem(text, text.rfind(' ', name - 1) + 1, name + 1 + hidden.size());
+    }
+    EraseLine(text, absl::StrCat("\n |-- ", hidden, ": "));
   }
-  for (const std::string_view after : {",", "}"}) {
-    const size_t name = text.starts_with("columns:") ? text.find(absl::StrCat(" ", original, after)) : kNowhere;
-    if (name != kNowhere) EraseItem(text, text.rfind(' ', name - 1) + 1, name + 1 + original.size());
-  }
+  if (HidesPartitioning(layout)) EraseLine(text, "\nPartition Columns: ");
+}
+
+void Scrub(std::string& text, const Layout& layout) {
+  text.starts_with("{\"") ? ScrubJson(text, layout) : ScrubText(text, layout);
+  absl::StrReplaceAll(Renames(layout), &text);
 }
 
 }  // namespace
 
 RowFilter FilterDescription(const Layout& layout) {
-  return [&layout](Row& row) {
-    const bool is_property = NameIn(row, 0).empty() && NameIn(row, 1).starts_with("seam.");
-    if (IsOriginal(NameIn(row, 0), layout) || is_property) return false;
+  return [&layout, in_columns = true, in_partitions = false](Row& row) mutable {
+    const std::string first = NameIn(row, 0);
+    if (first.starts_with('#') && first != "# col_name") {
+      in_partitions = first == "# partition information";
+      in_columns = in_partitions;
+    }
+    const bool is_heading = in_partitions && first.starts_with('#') && HidesPartitioning(layout);
+    const bool is_property = first.empty() && NameIn(row, 1).starts_with("seam.");
+    if ((in_columns && IsHidden(first, layout)) || is_heading || is_property) return false;
     for (std::optional<std::string>& cell : row) {
       if (cell) Scrub(*cell, layout);
     }
@@ -130,6 +175,8 @@ RowFilter FilterGetColumns(const Snapshot& snapshot) {
       past_original_of = table;
       return false;
     }
+    if (IsHidden(NameIn(row, kColumn), *layout)) return false;
+    if (row[kColumn]) absl::StrReplaceAll(Renames(*layout), &*row[kColumn]);
     const bool is_partition_column = FindColumn(layout->partition_columns, NameIn(row, kColumn)).has_value();
     const bool moves_up = past_original_of == table || (layout->has_original_column && is_partition_column);
     int ordinal = 0;

@@ -22,6 +22,7 @@ struct Command {
   TableName other;                       // The new name, for a rename.
   std::map<size_t, TableName> enrolled;  // The targets of its INSERTs that are enrolled, by index.
   bool is_engines = false;               // It is one of the engine's statements that give no rows.
+  bool creates_fields = false;           // It is a CREATE TABLE with hidden partitioning.
 };
 
 struct Plan {

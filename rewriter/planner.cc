@@ -59,7 +59,8 @@ absl::StatusOr<Plan> PlanParsed(Rewriting& rewriting, const Context& context, co
     ABSL_RETURN_IF_ERROR(CheckUnparsed(tokens, statement.status(), context));
     return Plan();
   }
-  if (!statement->query) return PlanWithoutQuery(rewriting.text(), *std::move(statement), context);
+  if (!statement->query || CreatesHiddenFields(*statement, context))
+    return PlanWithoutQuery(rewriting.text(), *std::move(statement), context);
   QueryUse use = QueryUse::kRun;
   if (setting.in_function || statement->kind == Statement::Kind::kStoreView ||
       statement->kind == Statement::Kind::kCache) {

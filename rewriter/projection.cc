@@ -6,6 +6,7 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "rewriter/comparisons.h"
 #include "rewriter/sql_text.h"
 #include "rewriter/trend.h"
 #include "rewriter/value.h"
@@ -25,51 +26,6 @@ struct Outcomes {
 
   Outcomes Negated(bool negate = true) const { return negate ? Outcomes{may_fail, may_hold} : *this; }
 };
-
-// One comparison of `subject`, which depends on the hour, with `bound`.
-struct Comparison {
-  const Formula* subject;
-  std::string_view comparator;
-  const Formula* bound;
-};
-
-// A condition as comparisons of which all, or any one, must hold.
-struct Comparisons {
-  std::vector<Comparison> parts;
-  bool all = true;
-};
-
-std::string_view Lookup(std::string_view comparator, std::span<const std::string_view, 6> table) {
-  static constexpr std::array<std::string_view, 6> kOrder = {"=", "<>", "<", "<=", ">", ">="};
-  const auto* found = std::ranges::find(kOrder, comparator);
-  return table[found == kOrder.end() ? 0 : found - kOrder.begin()];
-}
-
-// a < b is b > a. A time column is never NULL in a merged month, so <=> counts as =.
-std::string_view Mirrored(std::string_view comparator) {
-  return Lookup(comparator, std::array<std::string_view, 6>{"=", "<>", ">", ">=", "<", "<="});
-}
-
-std::string_view Opposite(std::string_view comparator) {
-  return Lookup(comparator, std::array<std::string_view, 6>{"<>", "=", ">=", ">", "<=", "<"});
-}
-
-// Ignores the expression's own NOT. Empty for other kinds of condition.
-Comparisons ComparisonsOf(const Formula& atom) {
-  const Expr& expr = *atom.expr;
-  const auto arg = [&atom](size_t i) { return atom.args[i].get(); };
-  Comparisons result;
-  if (expr.kind == Kind::kCompare) {
-    result.parts = {arg(0)->IsConstant() ? Comparison{arg(1), Mirrored(expr.text), arg(0)}
-                                         : Comparison{arg(0), Mirrored(Mirrored(expr.text)), arg(1)}};
-  } else if (expr.kind == Kind::kBetween) {
-    result.parts = {{arg(0), ">=", arg(1)}, {arg(0), "<=", arg(2)}};
-  } else if (expr.kind == Kind::kIn) {
-    result.all = false;
-    for (size_t i = 1; i < atom.args.size(); ++i) result.parts.push_back({arg(0), "=", arg(i)});
-  }
-  return result;
-}
 
 // Engines give a list one common type: in dt IN ('201801', 5) the string may become a number, or the number a string.
 bool MixesTypes(const Formula& atom, const Moment& moment) {

@@ -59,7 +59,7 @@ class QueryPlanner {
   }
 
   absl::StatusOr<Plan> Store() {
-    ABSL_ASSIGN_OR_RETURN(std::vector<Edit> edits, HideOriginalColumns(analysis_, context_));
+    ABSL_ASSIGN_OR_RETURN(std::vector<Edit> edits, HideOwnColumns(analysis_, context_));
     // The session notes which of these are temporary now, because the view stays bound to those.
     for (const TableRead& read : analysis_.reads) {
       if (context_.temporaries.contains(read.ref->name.parts.front())) context_.Look(read.ref->name);
@@ -116,17 +116,27 @@ class QueryPlanner {
     for (size_t i = 0; i < statement_.inserts.size(); ++i) {
       const Insert& insert = statement_.inserts[i];
       ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(insert.table, context_));
-      ABSL_RETURN_IF_ERROR(CheckNotATier(insert.table, context_));
       const std::optional<TableName> target = context_.Resolve(insert.table);
+      const bool as_stored = target && target == context_.clearance.only_member;
+      if (!as_stored) ABSL_RETURN_IF_ERROR(CheckNotATier(insert.table, context_));
       if (target && !insert.overwrite && !statement_.explained) plan_.appends.emplace_back(*target, insert.partition);
-      const Layout* layout = context_.FindEnrolled(insert.table);
+      const Layout* layout = as_stored ? context_.snapshot.Find(*target) : context_.FindEnrolled(insert.table);
       if (layout == nullptr) continue;
       enrolled[i] = layout->name;
       plan_.tables.push_back(layout);
-      ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(insert, *layout, context_.dialect));
-      must_prepare |= route != WriteRoute::kRelay;
       const auto& stages = context_.clearance.stages;
       const std::optional<TableName> stage = stages.contains(i) ? std::optional(stages.at(i)) : std::nullopt;
+      if (layout->spec && !as_stored) {
+        if (statement_.explained)
+          return Refusal(*layout, "an INSERT into it takes several statements", "EXPLAIN its query alone");
+        if (!stage && context_.clearance.may_write)
+          return absl::AbortedError("its partitioning changed meanwhile. Run the statement again");
+        if (stage) edits.push_back(RedirectInsert(insert, context_.CatalogPrefix() + QuoteName(*stage)));
+        must_prepare = true;
+        continue;
+      }
+      ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(insert, *layout, context_.dialect));
+      must_prepare |= route != WriteRoute::kRelay;
       std::ranges::move(AdaptInsert(insert, *layout, context_, stage), std::back_inserter(edits));
     }
     return must_prepare && !statement_.explained && !context_.clearance.may_write;

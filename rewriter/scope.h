@@ -1,4 +1,4 @@
-// The columns of a relation, each with its lineage: what it is as a function of an enrolled table's time columns.
+// The columns of a relation, each with its lineage: what it is as a function of an enrolled table's columns.
 //
 // The invariant behind all pruning: take one row out of a scan, and every row of this relation that then appears or
 // disappears has, in each column with a formula for that scan, the formula's value for that row, or NULL. So a

@@ -46,7 +46,9 @@ bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Tempora
            (has_call &&
             (word == "select" || word == "values" || word == "declare" || word == "set" || word == "begin"));
   };
-  return (!snapshot.layouts().empty() && AnyWord(sql, may_lead_to_tables)) || ConcernsSeam(sql, snapshot, temporaries);
+  const auto may_have_fields = [](std::string_view word) { return word == "partitioned"; };
+  return AnyWord(sql, may_have_fields) || (!snapshot.layouts().empty() && AnyWord(sql, may_lead_to_tables)) ||
+         ConcernsSeam(sql, snapshot, temporaries);
 }
 
 }  // namespace seam

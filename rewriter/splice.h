@@ -16,10 +16,10 @@ absl::StatusOr<std::vector<Edit>> SpliceLogicalTables(const Query& query, const 
                                                       const Context& context, std::string_view sql);
 
 // For a query that the engine stores, and seam expands on each use. It says nothing of the layout: it only keeps * from
-// taking in the original column.
+// taking in seam's columns.
 //
 //   CREATE VIEW v AS SELECT * FROM ev
 //   CREATE VIEW v AS SELECT * FROM (SELECT id, dt FROM db.ev) ev
-absl::StatusOr<std::vector<Edit>> HideOriginalColumns(const Analysis& analysis, const Context& context);
+absl::StatusOr<std::vector<Edit>> HideOwnColumns(const Analysis& analysis, const Context& context);
 
 }  // namespace seam

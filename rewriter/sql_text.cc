@@ -75,8 +75,8 @@ std::string AnyOf(const std::vector<std::string>& conditions) {
   return conditions.empty() ? "false" : Joined(conditions, " OR ");
 }
 
-std::string WallClockOfUtcTimestamp(const Column& timestamp, std::string_view zone) {
-  return absl::Substitute("CAST(from_utc_timestamp($0, $1) AS STRING)", QuoteName(timestamp.name), QuoteString(zone));
+std::string LocalTimeOfUtcTimestamp(const std::string& timestamp, std::string_view /*type*/, std::string_view zone) {
+  return zone == "UTC" ? timestamp : absl::Substitute("from_utc_timestamp($0, $1)", timestamp, QuoteString(zone));
 }
 
 std::string OrcCodec(std::string_view codec) { return std::string(codec == "gzip" ? "zlib" : codec); }

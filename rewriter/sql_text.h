@@ -28,7 +28,7 @@ std::string AllOf(const std::vector<std::string>& conditions);
 std::string AnyOf(const std::vector<std::string>& conditions);
 
 // Shared by the dialect descriptions.
-std::string WallClockOfUtcTimestamp(const Column& timestamp, std::string_view zone);
+std::string LocalTimeOfUtcTimestamp(const std::string& timestamp, std::string_view type, std::string_view zone);
 std::string OrcCodec(std::string_view codec);
 std::string HadoopCodec(std::string_view codec);
 

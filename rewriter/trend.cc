@@ -109,6 +109,7 @@ Trend TimeTrend(const Expr& expr, const Trend& input) {
 }  // namespace
 
 Trend TrendOf(const Formula& formula, const TimeScheme& time) {
+  if (formula.HasOtherColumns()) return {};
   if (formula.expr == nullptr) return ColumnTrend(formula.column, time);
   const Expr& expr = *formula.expr;
   if (expr.kind == Kind::kArithmetic) return ArithmeticTrend(formula, time);

@@ -44,7 +44,7 @@ struct Definition {
   }
 };
 
-// Hive writes a star out when it stores a view, original column included.
+// Hive writes a star out when it stores a view, seam's columns included.
 std::string WithoutColumn(const std::string& text, const std::string& column, const Dialect& dialect) {
   const std::vector<Token> tokens = Tokenize(text, dialect.lexical).value_or(std::vector<Token>());
   std::vector<Edit> edits;
@@ -56,14 +56,26 @@ std::string WithoutColumn(const std::string& text, const std::string& column, co
   return ApplyEdits(text, std::move(edits));
 }
 
+// The stored columns that users do not see, lower-cased.
+std::vector<std::string> OwnColumns(const Layout& layout) {
+  std::vector<std::string> names;
+  if (layout.has_original_column) names.push_back(layout.policy.original_column);
+  const std::vector<Column> visible = layout.VisibleColumns();
+  for (const Column& column : layout.Columns()) {
+    if (!FindColumn(visible, column.name)) names.push_back(absl::AsciiStrToLower(column.name));
+  }
+  return names;
+}
+
 // A view keeps the names, the types and the number of the columns that it was made with.
 std::string AsViewShowsIt(const Answer& view, const TableName& name, Definition definition, const Dialect& dialect) {
   std::set<std::string> hidden;
   for (const Layout* layout : definition.reached) {
-    const std::string& original = layout->policy.original_column;
-    if (!layout->has_original_column || absl::StrContainsIgnoreCase(view.written, original)) continue;
-    hidden.insert(original);
-    if (view.columns.empty()) definition.text = WithoutColumn(definition.text, original, dialect);
+    for (const std::string& own : OwnColumns(*layout)) {
+      if (absl::StrContainsIgnoreCase(view.written, own)) continue;
+      hidden.insert(own);
+      if (view.columns.empty()) definition.text = WithoutColumn(definition.text, own, dialect);
+    }
   }
   if (view.columns.empty()) return definition.text + "\n";
 

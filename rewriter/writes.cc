@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 
 namespace seam {
 namespace {
@@ -108,6 +109,13 @@ std::vector<Edit> AdaptInsert(const Insert& insert, const Layout& layout, const 
   const uint32_t at = place == InsertColumns::kBeforePartition ? insert.table.span.end : insert.span.end;
   if (!list.empty()) edits.push_back({{at, at}, list});
   return edits;
+}
+
+Edit RedirectInsert(const Insert& insert, std::string_view stage) {
+  const auto add = [](std::string* out, const std::string& column) { *out += QuoteName(column); };
+  const std::string columns =
+      insert.columns.empty() ? "" : absl::StrCat(" (", absl::StrJoin(insert.columns, ", ", add), ")");
+  return {insert.span, absl::StrCat("INSERT INTO TABLE ", stage, columns, insert.by_name ? " BY NAME " : " ")};
 }
 
 }  // namespace seam

@@ -38,4 +38,8 @@ PartitionFilter StaticPart(const PartitionFilter& spec);
 std::vector<Edit> AdaptInsert(const Insert& insert, const Layout& layout, const Context& context,
                               const std::optional<TableName>& stage);
 
+// Makes it a plain INSERT INTO `stage`, which has the table's columns less those that the PARTITION clause gives
+// values.
+Edit RedirectInsert(const Insert& insert, std::string_view stage);
+
 }  // namespace seam

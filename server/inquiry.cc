@@ -2,14 +2,18 @@
 
 #include <algorithm>
 
+#include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "lifecycle/commands/reconcile.h"
 #include "lifecycle/engine/definitions.h"
+#include "lifecycle/months/statistics.h"
 #include "rewriter/branches.h"
 #include "rewriter/sql_text.h"
+#include "server/pools.h"
 
 namespace seam {
 namespace {
@@ -66,7 +70,7 @@ Async<Reply> AskAboutEnrolled(const Inquiry& inquiry, const Layout& layout, cons
     const bool outdated = inquiry.proxy.workbench.site.catalog.snapshot()->Find(layout.name) != &layout;
     co_return outdated ? absl::AbortedError("") : absl::OutOfRangeError("");
   }
-  if (!layout.time.nested() || layout.reserves_values) {
+  if (layout.ShowsTimeColumns() && (!layout.time.nested() || layout.reserves_values)) {
     if (absl::Status sound = co_await CheckNoStrayMonth(inquiry, layout, table); !sound.ok()) co_return sound;
   }
   co_return Answer{Kind::kPlain};
@@ -132,7 +136,27 @@ Async<Reply> AskAboutSession(const Inquiry& inquiry) {
   co_return answer;
 }
 
+// In a session of seam's own, whose settings let it learn many locations at once. What cannot be told counts as
+// changed.
+Answer FindUnchangedMonths(const Inquiry& inquiry, const Question& question) {
+  Answer answer{Kind::kValue};
+  QuietObserver observer(absl::InfiniteDuration());
+  const absl::Status asked =
+      inquiry.proxy.workbench.WithWorkshop(inquiry.session.login, observer, [&](const Workshop& shop) -> absl::Status {
+        const Layout* layout = inquiry.snapshot.Find(question.name);
+        if (layout == nullptr) return absl::OkStatus();
+        ABSL_ASSIGN_OR_RETURN(answer.generations, FindUnchanged(shop, *layout, question.generations));
+        return absl::OkStatus();
+      });
+  LOG_IF_EVERY_N_SEC(WARNING, !asked.ok(), 60) << question.name << ": its statistics go unused: " << asked.message();
+  return answer;
+}
+
 Async<Reply> AskEngine(const Inquiry& inquiry, const Question& question) {
+  if (question.kind == Question::Kind::kUnchanged) {
+    co_return co_await RunOn(inquiry.proxy.lookups,
+                             [&inquiry, &question] { return FindUnchangedMonths(inquiry, question); });
+  }
   using Asked = Question::Kind;
   const Dialect& dialect = *inquiry.proxy.dialect;
   if (question.kind == Asked::kRelation) co_return co_await AskAboutRelation(inquiry, question.name);

@@ -25,7 +25,8 @@ ReplyEdits::ReplyEdits(const Plan& plan, std::shared_ptr<const Pin> pin)
     : filter_(plan.filter), history_(plan.history) {
   if (filter_) pin_ = std::move(pin);
   for (const Layout* layout : plan.tables) {
-    if (!layout->time.nested()) AddName(layout->policy.original_column, layout->time.columns().front().name);
+    if (layout->ShowsTimeColumns() && !layout->time.nested())
+      AddName(layout->policy.original_column, layout->time.columns().front().name);
   }
 }
 

@@ -267,8 +267,7 @@ class Router {
     if (absl::Status learnt = co_await LearnDialect(); !learnt.ok()) co_return learnt;
     const std::string_view refresh = proxy_.dialect->refresh_session;
     for (const TableName& table : std::set(session_.stale_tables)) {
-      const Layout* owner = snapshot().FindOwner(table);
-      if (owner == nullptr) owner = snapshot().Find(table);
+      const Layout* owner = snapshot().Find(snapshot().RootOf(table));
       const bool named =
           words_.MayMention(table.table) ||
           (owner != nullptr && (words_.MayMention(owner->name.table) || words_.MayMention(owner->AllView().table)));

@@ -36,7 +36,9 @@ Async<absl::StatusOr<ResultSet>> RunInSession(Call call) {
   absl::StatusOr<ResultSet> result = co_await engine->Execute(call.request, cancelled);
   if (result.ok()) co_return result;
   ReplyEdits& edits = operation.relayed.edits;
-  for (const auto& [index, stage] : call.clearance.stages) edits.AddName(stage.table, call.targets.at(index).table);
+  for (const auto& [index, stage] : call.clearance.stages) {
+    if (call.targets.contains(index)) edits.AddName(stage.table, call.targets.at(index).table);
+  }
   co_return AsEnginesOwn(result.status(), [&edits](std::string_view message) { return edits.Translate(message); });
 }
 

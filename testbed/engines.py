@@ -1,6 +1,7 @@
 """A Spark Thrift Server and a Hive HiveServer2, each in one process with an embedded metastore."""
 
 import importlib.util
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -50,6 +51,7 @@ class Spark(Engine):
         self.home = spark_home()
         self.durable = False  # Whether the metastore survives a kill. Syncing it slows every statement down.
         self.short_lived = True  # The optimising compiler pays off only in longer runs.
+        self.conf: dict[str, str] = {}
 
     def start(self) -> None:
         conf = {
@@ -62,6 +64,7 @@ class Spark(Engine):
             "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
             "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
             "spark.hadoop.hive.exec.max.dynamic.partitions": "100000",
+            **self.conf,
         }
         java_options = [
             "-XX:+UseParallelGC",
@@ -86,6 +89,25 @@ class Spark3(Spark):
     def __init__(self, directory: Path) -> None:
         super().__init__(directory)
         self.home = environment("spark3") / "lib" / "python3.11" / "site-packages" / "pyspark"
+
+
+class Iceberg(Spark):
+    """Spark with Apache Iceberg, whose tables stand beside plain ones in the default catalog."""
+
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory)
+        self.conf = {
+            # The folder has the logging configuration.
+            "spark.driver.extraClassPath": f"{ROOT / 'testbed' / 'iceberg'}:{maven_class_path('iceberg')}",
+            "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+            "spark.sql.catalog.spark_catalog": "org.apache.iceberg.spark.SparkSessionCatalog",
+            "spark.sql.catalog.spark_catalog.type": "hadoop",
+            "spark.sql.catalog.spark_catalog.warehouse": str(directory / "iceberg"),
+        }
+
+    def files_planned(self) -> int:
+        """How many data files Iceberg chose for its latest scan."""
+        return int(re.findall(r"resultDataFiles=CounterResult\{unit=COUNT, value=(\d+)", self.log()[-200_000:])[-1])
 
 
 class Hive(Engine):

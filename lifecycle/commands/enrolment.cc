@@ -63,7 +63,22 @@ absl::Status MoveQuarantineRecords(const Workshop& shop, const TableName& old_na
 
 }  // namespace
 
+absl::Status CheckEnrollable(const TableInfo& table, const Snapshot& snapshot) {
+  std::string problem;
+  if (table.is_view) problem = "it is a view";
+  if (table.is_bucketed) problem = "it is bucketed, and merging would break its buckets";
+  if (table.is_transactional) problem = "it is transactional, so only Hive may move its files";
+  if (table.has_own_metadata) problem = "its own table format manages its partitions";
+  if (const Layout* owner = snapshot.FindOwner(table.name); owner != nullptr && owner->tier_tables.contains(table.name))
+    problem = absl::StrCat("it holds the merged months of ", owner->name);
+  return problem.empty() ? absl::OkStatus() : absl::FailedPreconditionError("cannot enrol it: " + problem);
+}
+
 absl::Status Unenrol(const Workshop& shop, const Layout& layout) {
+  for (const TableName& name : layout.later_members) {
+    if (const absl::StatusOr<Layout> member = shop.LayoutOf(name); member.ok())
+      ABSL_RETURN_IF_ERROR(Unenrol(shop, *member));
+  }
   for (Job& job : shop.site.journal.OpenJobs(layout.name)) {
     job.state = Job::State::kFailed;
     job.message = "the table is gone";
@@ -92,7 +107,10 @@ absl::Status FollowRename(const Workshop& shop, const Layout& layout, const Tabl
   renamed.name = name;
   renamed.location = table.location;
   renamed.created = table.created;
-  ABSL_ASSIGN_OR_RETURN(renamed.policy, Policy::Parse(name, std::move(settings)));
+  ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(name, std::move(settings)));
+  renamed.policy.settings = std::move(policy.settings);
+  renamed.policy.companion_table = std::move(policy.companion_table);
+  renamed.policy.archive_table = std::move(policy.archive_table);
   renamed.tier_tables.clear();
   for (TableName tier : layout.tier_tables) {
     Apply(renames, tier);

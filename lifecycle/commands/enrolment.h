@@ -8,7 +8,10 @@
 
 namespace seam {
 
-// Takes the table out of the catalog, and ends its open jobs. Nothing changes at the engine.
+// Fails for the kinds of table whose files seam may not move.
+absl::Status CheckEnrollable(const TableInfo& table, const Snapshot& snapshot);
+
+// Takes the table and its later members out of the catalog, and ends their open jobs. Nothing changes at the engine.
 absl::Status Unenrol(const Workshop& shop, const Layout& layout);
 
 // For a table that the engine now knows as `name`. Its view, the tiers that are named after it and the records of its

@@ -92,7 +92,7 @@ std::optional<MoveRequest> DueMove(const Layout& layout, Month month, const std:
   if (policy.drop_after) {
     const absl::CivilSecond cutoff = policy.drop_after->Before(now);
     const auto has_expired = [&](const Partition& hour) {
-      return layout.time.HourOf(hour).value_or(Hour(now)) + layout.time.hours_per_partition() <= cutoff;
+      return layout.time.EndOf(layout.time.HourOf(hour).value_or(Hour(now))) <= cutoff;
     };
     if (has_aged(policy.drop_after) || (!is_merged && std::ranges::any_of(hours, has_expired))) {
       return MoveRequest{Kind::kExpire, month, absl::FormatCivilTime(cutoff)};

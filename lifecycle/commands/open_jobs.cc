@@ -6,15 +6,13 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "lifecycle/drop/drop_job.h"
+#include "lifecycle/jobs/scratch_table.h"
 #include "lifecycle/months/move_job.h"
 
 namespace seam {
 
 absl::Status ResumeJob(const Workshop& shop, const Job& job, absl::Duration patience) {
-  if (job.kind == Job::Kind::kWrite) {
-    ABSL_RETURN_IF_ERROR(shop.warehouse.DropTable(job.table, /*purge=*/true));
-    return shop.site.journal.Forget(job);
-  }
+  if (job.kind == Job::Kind::kWrite) return DropScratchTable(shop, job);
   if (job.kind != Job::Kind::kDrop) return ResumeMove(shop, job, patience);
   ABSL_ASSIGN_OR_RETURN(DropPlan plan, LoadDropPlan(shop.site.journal, job));
   return ResumeDrop(shop, job, plan);

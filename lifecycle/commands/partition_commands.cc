@@ -9,6 +9,7 @@
 #include "lifecycle/commands/unmerging.h"
 #include "lifecycle/drop/matching.h"
 #include "lifecycle/months/inventory.h"
+#include "lifecycle/months/statistics.h"
 #include "rewriter/writes.h"
 
 namespace seam {
@@ -36,6 +37,8 @@ absl::StatusOr<ResultSet> TruncateAll(const Workshop& shop, const Command& comma
     ABSL_ASSIGN_OR_RETURN(Manifest manifest, shop.site.catalog.ManifestOf(layout.name, month));
     for (auto& [partition, tally] : manifest.partitions) tally = {};
     manifest.files = manifest.bytes = 0;
+    manifest.statistics.clear();
+    change.layout->months.at(month).statistics = {};
     change.manifests[month] = std::move(manifest);
   }
   ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());
@@ -88,6 +91,8 @@ absl::StatusOr<ResultSet> InspectPartitions(const Workshop& shop, const Command&
   if (given.empty()) {
     ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
     for (const TableName& tier : layout.TiersInUse()) ABSL_RETURN_IF_ERROR(caller.RunOn(tier, command).status());
+    ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(layout.name));
+    ABSL_RETURN_IF_ERROR(RefreshStatistics(shop, layout.name));
     return result;
   }
 

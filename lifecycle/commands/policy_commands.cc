@@ -11,6 +11,7 @@
 #include "lifecycle/months/adoption.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
+#include "lifecycle/months/statistics.h"
 #include "lifecycle/months/tiers.h"
 #include "lifecycle/months/verification.h"
 
@@ -40,18 +41,6 @@ class Notebook : public Observer {
   ResultSet result_{{{"result"}}};
 };
 
-absl::Status CheckEnrollable(const TableInfo& table, const Snapshot& snapshot) {
-  std::string problem;
-  if (table.partition_columns.empty()) problem = "it is not partitioned";
-  if (table.is_view) problem = "it is a view";
-  if (table.is_bucketed) problem = "it is bucketed, and merging would break its buckets";
-  if (table.is_transactional) problem = "it is transactional, so only Hive may move its files";
-  if (table.has_own_metadata) problem = "its own table format manages its partitions";
-  if (const Layout* owner = snapshot.FindOwner(table.name))
-    problem = absl::StrCat("it holds the merged months of ", owner->name);
-  return problem.empty() ? absl::OkStatus() : absl::FailedPreconditionError("cannot enrol it: " + problem);
-}
-
 // The catalog's layout counts only while the table bears seam's mark; the mark alone is enough for a catalog that lacks
 // it.
 absl::StatusOr<std::optional<Layout>> EarlierLayout(const Workshop& shop, const TableName& table, Change& change) {
@@ -61,10 +50,9 @@ absl::StatusOr<std::optional<Layout>> EarlierLayout(const Workshop& shop, const 
     shop.observer.Log("The table was enrolled before; its layout was recovered from its properties");
   if (!known.ok()) return mark;
   if (mark) return *std::move(known);
-  const auto is_elsewhere = [&table](const auto& entry) { return entry.second.table != table; };
-  if (std::ranges::any_of(known->months, is_elsewhere)) {
+  if (!known->TiersInUse().empty() || !known->later_members.empty()) {
     return absl::FailedPreconditionError(
-        "it was made anew, or lost its seam.* properties, while other tables hold merged months of it. If those are no "
+        "it was made anew, or lost its seam.* properties, while other tables hold rows of it. If those are no "
         "longer wanted, drop those tables at the engine, then run UNSET PARTITION POLICY");
   }
   shop.observer.Log("The table was made anew since it was enrolled, so its earlier policy no longer applies");
@@ -88,7 +76,7 @@ absl::StatusOr<Settings> MergeSettings(const std::optional<Layout>& earlier, con
 absl::Status CheckFormat(const Workshop& shop, const Layout& layout, const std::vector<Partition>& partitions) {
   std::vector<Partition> odd = partitions;
   std::erase_if(odd, [&](const Partition& each) { return layout.time.HourOf(each) || layout.time.GenerationOf(each); });
-  if (odd.empty()) return absl::OkStatus();
+  if (odd.empty() || !layout.ShowsTimeColumns()) return absl::OkStatus();
   std::string_view fitting;
   for (const std::string_view format : kTimeFormats) {
     const auto scheme = TimeScheme::Create(layout.partition_columns, layout.policy.time_columns, format);
@@ -111,12 +99,9 @@ absl::Status CheckChangedKeys(const Workshop& shop, const Layout& layout, const 
     return std::ranges::any_of(statement.settings, [key](const auto& setting) { return setting.first == key; });
   };
   if (!policy.time_column.empty() && (is_set("time_column") || is_set("time_skew") || is_set("timezone"))) {
-    std::set<std::string> hours;
-    for (const Partition& partition : partitions) {
-      if (layout.time.HourOf(partition)) hours.insert(layout.time.OriginalOf(partition));
-    }
-    ABSL_RETURN_IF_ERROR(CheckTimeColumn(shop, layout, hours));
+    ABSL_RETURN_IF_ERROR(CheckTimeColumn(shop, layout, OriginalsOfHours(layout.time, partitions)));
   }
+  if (layout.time.empty()) return absl::OkStatus();
   if (!policy.in_place) ABSL_RETURN_IF_ERROR(CheckTier(shop, layout, policy.companion_table));
   if (policy.archive_after || is_set("archive_table"))
     ABSL_RETURN_IF_ERROR(CheckTier(shop, layout, policy.archive_table));
@@ -137,6 +122,21 @@ absl::StatusOr<Layout> LayoutFor(const TableInfo& table, const std::vector<Parti
   return earlier ? CarryOver(*earlier, table, std::move(policy)) : Layout::Create(table, std::move(policy));
 }
 
+// A month that does not follow the time_column is still right; filters on that column just do not skip it.
+absl::Status CheckMonthsFollowTime(const Workshop& shop, Layout& layout) {
+  for (auto& [month, merged] : layout.months) {
+    if (layout.policy.time_column.empty() || layout.FollowsTimeColumn(merged) || merged.hours == HourSource::kLost)
+      continue;
+    ABSL_ASSIGN_OR_RETURN(const std::optional<std::string> stray,
+                          shop.warehouse.FindStrayTime(layout, {.month = merged}));
+    merged.time_rule = stray ? "" : layout.policy.TimeRule();
+    if (stray)
+      shop.observer.Log(absl::StrCat("The merged month ", MonthName(month), " does not follow ",
+                                     layout.policy.time_column, ": ", *stray));
+  }
+  return absl::OkStatus();
+}
+
 // While a move is open, what looks like a month merged by hand may be its work.
 absl::Status CheckOnlyTuning(const Layout& earlier, const Layout& layout) {
   const Policy& a = earlier.policy;
@@ -154,10 +154,24 @@ absl::StatusOr<bool> IsOrphaned(const Workshop& shop, const Layout& layout) {
   if (absl::IsNotFound(mark.status())) return true;
   ABSL_RETURN_IF_ERROR(mark.status());
   if (mark->has_value()) return false;
-  for (const TableName& tier : layout.tier_tables) {
-    if (!absl::IsNotFound(shop.warehouse.Describe(tier).status())) return false;
+  for (const TableName& other : layout.OtherTables()) {
+    if (!absl::IsNotFound(shop.warehouse.Describe(other).status())) return false;
   }
   return true;
+}
+
+// Without the policy, the table shows only what it holds itself.
+absl::Status CheckNoLaterRows(const Workshop& shop, const Layout& layout) {
+  bool has_rows = layout.current_member > 0;
+  for (const TableName& name : layout.later_members) {
+    ABSL_ASSIGN_OR_RETURN(const Layout member, shop.LayoutOf(name));
+    ABSL_ASSIGN_OR_RETURN(const bool is_empty, IsEmpty(shop, member));
+    has_rows |= !is_empty;
+  }
+  if (!has_rows) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "its partitioning has changed, so its rows are in several tables. Copy it with CREATE TABLE AS SELECT, and drop "
+      "it");
 }
 
 }  // namespace
@@ -168,6 +182,8 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
   const Workshop shop{outer.site, outer.warehouse, outer.storages, notebook, outer.user};
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(command.table));
   ABSL_RETURN_IF_ERROR(CheckEnrollable(table, *shop.site.catalog.snapshot()));
+  if (table.partition_columns.empty() && !table.is_marked)
+    return absl::FailedPreconditionError("cannot enrol it: it is not partitioned");
   ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> former, FindFormerSelf(shop, table.name));
   if (former) {
     notebook.Log(
@@ -194,9 +210,10 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
   } else {
     ABSL_RETURN_IF_ERROR(AdoptMonths(shop, partitions, layout, change.manifests));
   }
+  ABSL_RETURN_IF_ERROR(CheckMonthsFollowTime(shop, layout));
   ABSL_ASSIGN_OR_RETURN(layout.views, shop.warehouse.ViewsOver(layout.name, layout.AllView()));
 
-  if (!layout.months.empty() && !layout.time.nested()) {
+  if (!layout.months.empty() && !layout.time.nested() && layout.ShowsTimeColumns()) {
     const std::string month = layout.time.ReservedValues({layout.months.begin()->first}).front();
     notebook.Log(absl::StrCat("short_literals = '", layout.policy.short_literals_are_periods ? "period" : "text",
                               "': ", layout.time.columns().front().name, " <= '", month, "' ",
@@ -218,6 +235,7 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
   ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());
   // From the commit on, statements list the table's columns, so the original column can be added unseen.
   ABSL_RETURN_IF_ERROR(RefreshLayout(shop, table.name).status());
+  ABSL_RETURN_IF_ERROR(RefreshStatistics(shop, table.name));
   if (const absl::Status announced = Announce(shop, table.name); !announced.ok()) {
     notebook.Log(
         absl::StrCat("Warning: the view for readers that bypass seam is not up to date: ", announced.message()));
@@ -230,6 +248,7 @@ absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& comma
   Notebook notebook(shop.observer);
   ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(command.table));
   ABSL_ASSIGN_OR_RETURN(const bool orphaned, IsOrphaned(shop, layout));
+  if (!orphaned) ABSL_RETURN_IF_ERROR(CheckNoLaterRows(shop, layout));
   if (!orphaned && !layout.months.empty() && !statement.restore) {
     return absl::FailedPreconditionError(absl::StrCat(layout.months.size(),
                                                       " month(s) are merged, and would be misread without the policy. "
@@ -255,12 +274,18 @@ absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& comma
     return absl::FailedPreconditionError(
         absl::StrCat("the month ", MonthName(month), " is still merged, in ", merged.table));
   }
-  if (!orphaned) ABSL_RETURN_IF_ERROR(RemoveMark(shop.warehouse, layout.name));
+  if (!orphaned) ABSL_RETURN_IF_ERROR(CheckNoLaterRows(shop, layout));
+  for (const TableName& member : orphaned ? std::vector<TableName>() : layout.Members())
+    ABSL_RETURN_IF_ERROR(RemoveMark(shop.warehouse, member));
   ABSL_RETURN_IF_ERROR(Unenrol(shop, layout));
   ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
   if (layout.has_original_column && !orphaned)
     notebook.Log(absl::StrCat("The column ", layout.policy.original_column, " stays, and shows"));
-  for (const TableName& tier : layout.tier_tables) {
+  if (layout.Columns() != layout.VisibleColumns() && !orphaned) {
+    notebook.Log(absl::StrCat("The partition columns ", NameList(layout.partition_columns),
+                              " show from now on, and an INSERT must give them"));
+  }
+  for (const TableName& tier : layout.OtherTables()) {
     notebook.Log(
         absl::StrCat("The table ", tier, " stays. Drop it once what it holds, quarantine included, is not needed"));
   }

@@ -30,11 +30,17 @@ absl::Status CheckUnenrolled(const Workshop& shop, const TableName& name) {
 
 absl::Status ReconcileNewTable(const Workshop& shop, const Layout& layout, const TableInfo& table) {
   if (table.is_marked) {
-    if (layout.months.empty()) return RefreshLayout(shop, layout.name).status();
-    return Refusal(layout,
-                   "it was made anew behind seam's back, with the properties of the table whose months were merged",
-                   "Run SET PARTITION POLICY if those months are still its own; otherwise DROP it, and create it "
+    if (layout.months.empty() && !layout.spec) return RefreshLayout(shop, layout.name).status();
+    return Refusal(layout, "it was made anew behind seam's back, with the properties of the earlier table",
+                   "Run SET PARTITION POLICY if the layout is still its own; otherwise DROP it, and create it "
                    "without the seam.* properties");
+  }
+  if (!layout.later_members.empty()) {
+    return Refusal(
+        layout,
+        "it was made anew behind seam's back, or lost its seam.* properties, while other tables hold rows of it",
+        absl::StrCat("If those are not wanted, drop ", absl::StrJoin(layout.OtherTables(), " and "),
+                     " at the engine and run UNSET PARTITION POLICY"));
   }
   bool has_months = !layout.TiersInUse().empty();
   if (!layout.months.empty() && table.partition_columns == layout.partition_columns) {

@@ -11,6 +11,7 @@
 #include "lifecycle/drop/matching.h"
 #include "lifecycle/engine/descriptions.h"
 #include "lifecycle/months/inventory.h"
+#include "rewriter/table_ddl.h"
 
 namespace seam {
 namespace {
@@ -50,12 +51,20 @@ ResultSet ShowPolicies(const Site& site) {
                     {"settings"}}};
   const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
   for (const auto& [name, layout] : snapshot->layouts()) {
+    if (snapshot->FindOwner(name) != nullptr) continue;
     const Policy& policy = layout->policy;
-    const auto archived = std::ranges::count_if(
-        layout->months, [&](const auto& entry) { return entry.second.table == policy.archive_table; });
+    const std::vector<const Layout*> members = snapshot->MembersOf(*layout).value_or(std::vector{layout.get()});
+    size_t merged = 0;
+    size_t archived = 0;
+    for (const Layout* member : members) {
+      for (const auto& [month, each] : member->months)
+        ++(each.table == member->policy.archive_table ? archived : merged);
+    }
+    const Layout& current = *members[std::min(layout->current_member, members.size() - 1)];
+    const std::string format = current.time.nested() ? "nested" : current.time.format();
     result.rows.push_back({name.ToString(), policy.in_place ? "in_place" : "companion",
-                           absl::StrJoin(policy.time_columns, ","), layout->time.nested() ? "nested" : policy.format,
-                           absl::StrCat(std::ssize(layout->months) - archived), absl::StrCat(archived), layout->author,
+                           current.spec ? current.spec->ToString() : absl::StrJoin(policy.time_columns, ","), format,
+                           absl::StrCat(merged), absl::StrCat(archived), layout->author,
                            absl::StrJoin(policy.settings, ", ", absl::PairFormatter(" = "))});
   }
   return result;
@@ -133,7 +142,11 @@ absl::StatusOr<ResultSet> ShowCreateTable(const Site& site, const Command& comma
   // Hive gives each line a row.
   const bool by_lines = result.rows.size() > 1;
   const auto add = [](std::string* out, const ResultSet::Row& row) { *out += row.front().value_or(""); };
-  const std::string sql = FilterCreateStatement(absl::StrJoin(result.rows, "\n", add), *layout, caller.dialect());
+  std::string sql = FilterCreateStatement(absl::StrJoin(result.rows, "\n", add), *layout, caller.dialect());
+  if (layout->spec) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<const Layout*> members, snapshot->MembersOf(*layout));
+    sql = VisibleCreateSql(sql, *layout, *members[layout->current_member]->spec, caller.dialect());
+  }
   result.rows = {{sql}};
   if (!by_lines) return result;
   result.rows.clear();

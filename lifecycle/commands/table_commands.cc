@@ -40,15 +40,20 @@ absl::StatusOr<bool> PrepareToDrop(const Workshop& shop, const TableName& name) 
 absl::Status Retire(const Workshop& shop, const TableName& name, bool with_tiers, bool purge) {
   ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
   ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
+  for (const TableName& member : layout.later_members) {
+    if (shop.LayoutOf(member).ok()) ABSL_RETURN_IF_ERROR(Retire(shop, member, with_tiers, purge));
+  }
   for (Job& job : QuarantinedJobs(shop.site, name)) {
     // Nothing may be restored into a later table of this name. A managed table's folder has gone already.
     if (with_tiers && EmptyQuarantine(shop, job.id).ok()) continue;
     job.quarantined.reset();
     ABSL_RETURN_IF_ERROR(shop.Advance(job, "emptied"));
   }
-  for (const TableName& tier : layout.tier_tables) {
+  for (const TableName& tier : layout.OtherTables()) {
     if (!with_tiers) {
-      shop.observer.Log(absl::StrCat(tier, " stays, with the merged months of the earlier ", name));
+      shop.observer.Log(absl::StrCat(tier, " stays, with ",
+                                     layout.tier_tables.contains(tier) ? "the merged months" : "rows",
+                                     " of the earlier ", name));
     } else if (const absl::Status dropped = shop.warehouse.DropTable(tier, purge); !absl::IsNotFound(dropped)) {
       ABSL_RETURN_IF_ERROR(dropped).SetPrepend() << "the table is dropped, but " << tier << " is not: ";
     }
@@ -72,6 +77,22 @@ bool KeepsStoredValues(Tokens tokens, std::string_view sql, const Layout& layout
                                                  layout.data_columns[*column].type);
 }
 
+absl::Status CheckNoOwnName(const Workshop& shop, const Layout& layout, Tokens tokens) {
+  const std::vector<Column> visible = layout.VisibleColumns();
+  std::vector<Column> own = {{layout.policy.original_column}};
+  for (const TableName& name : layout.Members()) {
+    ABSL_ASSIGN_OR_RETURN(const Layout member, shop.LayoutOf(name));
+    std::ranges::copy_if(member.Columns(), std::back_inserter(own),
+                         [&](const Column& column) { return !FindColumn(visible, column.name); });
+  }
+  for (const Token& token : tokens) {
+    if (!token.IsName() || !FindColumn(own, token.text)) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("seam keeps the column name ", token.text, " for itself. Choose another"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<ResultSet> DropTables(const Workshop& shop, const Command& command, Caller& caller) {
@@ -81,9 +102,15 @@ absl::StatusOr<ResultSet> DropTables(const Workshop& shop, const Command& comman
   const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
   for (const auto& [name, layout] : snapshot->layouts()) {
     if (whole_database ? name.database != command.table.database : name != command.table) continue;
+    if (snapshot->FindOwner(name) != nullptr) continue;
     ABSL_ASSIGN_OR_RETURN(locks.emplace_back(), shop.Lock(name));
     if (!shop.LayoutOf(name).ok()) continue;
     ABSL_ASSIGN_OR_RETURN(with_tiers[name], PrepareToDrop(shop, name));
+    ABSL_ASSIGN_OR_RETURN(const Layout root, shop.LayoutOf(name));
+    for (const TableName& member : root.later_members) {
+      ABSL_ASSIGN_OR_RETURN(locks.emplace_back(), shop.Lock(member));
+      if (with_tiers[name]) ABSL_RETURN_IF_ERROR(PrepareToDrop(shop, member).status());
+    }
   }
   ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
   for (const auto& [name, tiers_too] : with_tiers)
@@ -93,10 +120,13 @@ absl::StatusOr<ResultSet> DropTables(const Workshop& shop, const Command& comman
 
 absl::StatusOr<ResultSet> CreateAnew(const Workshop& shop, const Command& command, Caller& caller) {
   ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
-  if (shop.LayoutOf(command.table).ok() && absl::IsNotFound(shop.warehouse.Describe(command.table).status())) {
-    ABSL_RETURN_IF_ERROR(Retire(shop, command.table, /*with_tiers=*/false, /*purge=*/false));
-  }
+  ABSL_RETURN_IF_ERROR(ForgetIfDropped(shop, command.table));
   return caller.Run(command.sql, {});
+}
+
+absl::Status ForgetIfDropped(const Workshop& shop, const TableName& name) {
+  const bool is_dropped = shop.LayoutOf(name).ok() && absl::IsNotFound(shop.warehouse.Describe(name).status());
+  return is_dropped ? Retire(shop, name, /*with_tiers=*/false, /*purge=*/false) : absl::OkStatus();
 }
 
 absl::StatusOr<ResultSet> RenameTable(const Workshop& shop, const Command& command, Caller& caller) {
@@ -107,9 +137,7 @@ absl::StatusOr<ResultSet> RenameTable(const Workshop& shop, const Command& comma
   for (const TableName& table : std::set{command.table, name}) {
     ABSL_ASSIGN_OR_RETURN(locks.emplace_back(), shop.Lock(table));
   }
-  if (shop.LayoutOf(name).ok() && absl::IsNotFound(shop.warehouse.Describe(name).status())) {
-    ABSL_RETURN_IF_ERROR(Retire(shop, name, /*with_tiers=*/false, /*purge=*/false));
-  }
+  ABSL_RETURN_IF_ERROR(ForgetIfDropped(shop, name));
   ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, command.table));
   ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
   ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
@@ -123,14 +151,14 @@ absl::StatusOr<ResultSet> ChangeColumns(const Workshop& shop, const Command& com
   ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(command.table));
   const std::string_view clause = std::string_view(command.sql).substr(command.statement.target.span.end);
   ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(clause, caller.dialect().lexical));
-  const std::string& original = layout.policy.original_column;
-  if (std::ranges::any_of(tokens,
-                          [&original](const Token& token) { return token.IsName() && token.text == original; })) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("seam keeps the column name ", original, " for itself. Choose another"));
-  }
+  ABSL_RETURN_IF_ERROR(CheckNoOwnName(shop, layout, tokens));
   const bool adds = command.statement.kind == Statement::Kind::kAddColumns;
   if (!adds && !KeepsStoredValues(tokens, clause, layout)) {
+    if (layout.spec) {
+      return absl::UnimplementedError(
+          "a column cannot be renamed, retyped, moved or removed under hidden partitioning. Copy the table with CREATE "
+          "TABLE AS SELECT");
+    }
     ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, layout.name));
     if (!shop.LayoutOf(layout.name).value_or(layout).months.empty()) {
       return absl::UnimplementedError(absl::StrCat(
@@ -140,7 +168,7 @@ absl::StatusOr<ResultSet> ChangeColumns(const Workshop& shop, const Command& com
   }
 
   ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
-  for (const TableName& tier : adds ? std::set<TableName>() : layout.tier_tables) {
+  for (const TableName& tier : adds ? layout.later_members : layout.OtherTables()) {
     if (const absl::Status changed = caller.RunOn(tier, command).status(); !changed.ok()) {
       shop.observer.Log(absl::StrCat("Warning: ", tier, " keeps the column as it was: ", changed.message()));
     }

@@ -12,6 +12,8 @@ namespace seam {
 absl::StatusOr<ResultSet> DropTables(const Workshop& shop, const Command& command, Caller& caller);
 // For a table that is in the catalog and no longer at the engine.
 absl::StatusOr<ResultSet> CreateAnew(const Workshop& shop, const Command& command, Caller& caller);
+// Takes such a table out of the catalog, and does nothing for any other. The caller holds the lock.
+absl::Status ForgetIfDropped(const Workshop& shop, const TableName& name);
 absl::StatusOr<ResultSet> RenameTable(const Workshop& shop, const Command& command, Caller& caller);
 // ADD COLUMNS too.
 absl::StatusOr<ResultSet> ChangeColumns(const Workshop& shop, const Command& command, Caller& caller);

@@ -33,6 +33,7 @@ class Verifier {
         ABSL_RETURN_IF_ERROR(CheckMonth(merged));
       }
     }
+    ABSL_RETURN_IF_ERROR(CheckHoursFollowTime());
     ABSL_RETURN_IF_ERROR(ReportOldCopies());
     if (problems_.empty()) return std::move(result_);
     return absl::DataLossError(
@@ -75,6 +76,17 @@ class Verifier {
            absl::StrCat("seam does not show ", NameSome(layout_.partition_columns, strays),
                         ". SET PARTITION POLICY adopts a month that was merged by hand"));
     }
+    return absl::OkStatus();
+  }
+
+  // Filters on the time_column miss a row that lies in another hour than that says.
+  absl::Status CheckHoursFollowTime() {
+    if (layout_.policy.time_column.empty() || !problems_.empty()) return absl::OkStatus();
+    const absl::Status follows =
+        CheckTimeColumn(shop_, layout_, OriginalsOfHours(layout_.time, partitions_[layout_.name]));
+    if (!follows.ok() && !absl::IsFailedPrecondition(follows)) return follows;
+    Note("time_column", follows.ok() ? "ok" : "problem",
+         follows.ok() ? "the unmerged partitions follow it" : std::string(follows.message()));
     return absl::OkStatus();
   }
 

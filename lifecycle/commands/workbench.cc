@@ -13,6 +13,10 @@
 #include "lifecycle/commands/write_command.h"
 #include "lifecycle/drop/drop_command.h"
 #include "lifecycle/engine/sql_warehouse.h"
+#include "lifecycle/hidden/create_command.h"
+#include "lifecycle/hidden/evolution.h"
+#include "lifecycle/hidden/members.h"
+#include "lifecycle/months/statistics.h"
 #include "wire/message.h"
 
 namespace seam {
@@ -34,7 +38,11 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
     case Kind::kDescribe:
       return InspectPartitions(shop, command, caller);
     case Kind::kCreateTable:
-      return CreateAnew(shop, command, caller);
+      return command.creates_fields ? CreateWithFields(shop, command, caller) : CreateAnew(shop, command, caller);
+    case Kind::kChangeFields:
+      return ChangeFields(shop, command, caller);
+    case Kind::kShowStats:
+      return ShowStatistics(shop, command.table);
     case Kind::kDropTable:
     case Kind::kDropDatabase:
       return DropTables(shop, command, caller);
@@ -52,7 +60,7 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
     case Kind::kDropPartitions:
       return DropPartitions(shop, command, current_database);
     case Kind::kSetPolicy:
-      return SetPolicy(shop, command);
+      return SetPolicyOfMembers(shop, command, caller);
     case Kind::kUnsetPolicy:
       return UnsetPolicy(shop, command);
     case Kind::kApplyPolicy:
@@ -91,7 +99,10 @@ absl::StatusOr<ResultSet> Workbench::Run(const Command& command, std::string_vie
   if (command.statement.kind == Kind::kShowCreate) return ShowCreateTable(site, command, caller);
   ResultSet result;
   const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& shop) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(result, Dispatch(shop, command, current_database, caller));
+    const auto run = [&](const Command& each) { return Dispatch(shop, each, current_database, caller); };
+    const bool has_members =
+        IsForEachMember(command.statement.kind) && shop.LayoutOf(command.table).value_or(Layout()).spec;
+    ABSL_ASSIGN_OR_RETURN(result, has_members ? RunOnMembers(shop, command, caller, run) : run(command));
     return absl::OkStatus();
   });
   if (status.ok()) return result;

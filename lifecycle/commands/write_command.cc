@@ -9,7 +9,9 @@
 #include "lifecycle/commands/unmerging.h"
 #include "lifecycle/commands/write_stage.h"
 #include "lifecycle/drop/matching.h"
+#include "lifecycle/hidden/hidden_write.h"
 #include "rewriter/writes.h"
+#include "wire/message.h"
 
 namespace seam {
 namespace {
@@ -23,16 +25,23 @@ struct Target {
 
 class Writer {
  public:
-  Writer(const Workshop& shop, const Command& command, Caller& caller)
-      : shop_(shop), command_(command), caller_(caller) {}
+  Writer(const Workshop& shop, const Command& command, Caller& caller, std::optional<TableName> member)
+      : shop_(shop), command_(command), caller_(caller), member_(std::move(member)) {}
 
   absl::StatusOr<ResultSet> Run() {
-    Clearance clearance{.verbatim = !command_.statement.query, .may_write = true};
+    Clearance clearance{.verbatim = !command_.statement.query, .may_write = true, .only_member = member_};
+    std::vector<std::unique_ptr<HiddenWrite>> hidden;
     const std::map<size_t, TableName> enrolled =
         clearance.verbatim ? std::map<size_t, TableName>{{0, command_.table}} : command_.enrolled;
     for (const auto& [index, table] : enrolled) {
-      Target& target = targets_.emplace_back(&command_.statement.inserts[index], table);
       ABSL_ASSIGN_OR_RETURN(const Layout layout, shop_.LayoutOf(table));
+      if (layout.spec && !member_) {
+        ABSL_ASSIGN_OR_RETURN(hidden.emplace_back(),
+                              HiddenWrite::Create(shop_, command_.statement.inserts[index], layout, caller_));
+        clearance.stages[index] = hidden.back()->stage();
+        continue;
+      }
+      Target& target = targets_.emplace_back(&command_.statement.inserts[index], table);
       ABSL_ASSIGN_OR_RETURN(const WriteRoute route, RouteOf(*target.insert, layout, caller_.dialect()));
       // A month may be merged before the lock is had, so whatever leaves its hours open is staged.
       if (route != WriteRoute::kStage && NamesOneHour(target.insert->partition, layout)) continue;
@@ -53,6 +62,8 @@ class Writer {
     for (const Target& target : targets_) {
       if (target.stage) ABSL_RETURN_IF_ERROR(Deliver(target));
     }
+    locks_.clear();
+    for (const std::unique_ptr<HiddenWrite>& write : hidden) ABSL_RETURN_IF_ERROR(write->Deliver());
     return result;
   }
 
@@ -128,20 +139,17 @@ class Writer {
     ABSL_RETURN_IF_ERROR(caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/true)).status());
     ABSL_RETURN_IF_ERROR(LockTables());
     ABSL_RETURN_IF_ERROR(ChooseMerged(shop_, target.table, is_named).status());
-    const absl::Status delivered = target.stage->KeepUnlessDone([&]() -> absl::Status {
+    return target.stage->scratch().KeepUnlessDone([&]() -> absl::Status {
       ABSL_RETURN_IF_ERROR(Discard(shop_, target.table, is_named, Erasure::kQuarantine).status());
       ABSL_RETURN_IF_ERROR(FinishAllJobs(shop_, target.table));
       return caller_.RunVerbatim(target.stage->InsertSql(target.table, /*dry=*/false)).status();
     });
-    if (delivered.ok()) return delivered;
-    return {delivered.code(),
-            absl::StrCat(delivered.message(), ". The old rows may be gone; the new ones stay in the table ",
-                         target.stage->name(), " until you drop it")};
   }
 
   const Workshop& shop_;
   const Command& command_;
   Caller& caller_;
+  const std::optional<TableName> member_;
   std::vector<Target> targets_;
   std::vector<std::unique_ptr<TableLocks::Ticket>> locks_;
 };
@@ -149,7 +157,17 @@ class Writer {
 }  // namespace
 
 absl::StatusOr<ResultSet> RunWrite(const Workshop& shop, const Command& command, Caller& caller) {
-  return Writer(shop, command, caller).Run();
+  return Writer(shop, command, caller, std::nullopt).Run();
+}
+
+absl::Status WriteMember(const Workshop& shop, const std::string& sql, const TableName& member, Caller& caller) {
+  // The planner ends it at once if a merged month or a job may be in its way.
+  const absl::Status relayed = caller.Run(sql, {.only_member = member}).status();
+  shop.site.traffic.NoteChange(member);
+  if (!absl::IsAborted(relayed) || IsEnginesOwn(relayed)) return relayed;
+  Command command{.table = member, .sql = sql, .enrolled = {{0, member}}};
+  ABSL_ASSIGN_OR_RETURN(command.statement, Parse(sql, caller.dialect().lexical));
+  return Writer(shop, command, caller, member).Run().status();
 }
 
 }  // namespace seam

@@ -10,4 +10,7 @@ namespace seam {
 
 absl::StatusOr<ResultSet> RunWrite(const Workshop& shop, const Command& command, Caller& caller);
 
+// The same for an INSERT of seam's own into one member of a table with hidden partitioning, as it is stored.
+absl::Status WriteMember(const Workshop& shop, const std::string& sql, const TableName& member, Caller& caller);
+
 }  // namespace seam

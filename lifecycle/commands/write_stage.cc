@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
-#include "lifecycle/commands/open_jobs.h"
 #include "rewriter/sql_text.h"
 #include "rewriter/writes.h"
 
@@ -15,8 +14,8 @@ namespace seam {
 namespace {
 
 // One that the type can hold, and that no INSERT is likely to write.
-std::string OddValue(const Column& column, const Job& job) {
-  if (column.type == "string") return "seam_" + job.id;
+std::string OddValue(const Column& column, const TableName& stage) {
+  if (column.type == "string") return stage.table;
   if (column.type == "boolean") return "false";
   if (column.type == "date") return "1601-02-03";
   if (column.type.starts_with("timestamp")) return "1601-02-03 04:05:06";
@@ -25,15 +24,10 @@ std::string OddValue(const Column& column, const Job& job) {
 
 }  // namespace
 
-WriteStage::WriteStage(const Workshop& shop, const Insert& insert, Caller& caller, Job job)
-    : shop_(shop), insert_(insert), caller_(caller), job_(std::move(job)), in_use_(shop.site.locks, job_.table) {}
-
 absl::StatusOr<std::unique_ptr<WriteStage>> WriteStage::Create(const Workshop& shop, const Insert& insert,
                                                                const TableName& like, Caller& caller) {
-  Job job = shop.site.journal.NewJob(like, Job::Kind::kWrite, like.ToString(), shop.user, shop.observer.Now());
-  job.table.table = "seam_stage_" + job.id;
-  std::unique_ptr<WriteStage> stage(new WriteStage(shop, insert, caller, std::move(job)));
-  ABSL_RETURN_IF_ERROR(shop.Advance(stage->job_, "stage"));
+  std::unique_ptr<WriteStage> stage(new WriteStage(shop, insert, caller));
+  ABSL_ASSIGN_OR_RETURN(stage->scratch_, ScratchTable::Reserve(shop, like));
   ABSL_RETURN_IF_ERROR(shop.warehouse.CreateLike(stage->name(), like, std::nullopt)).SetPrepend()
       << "this INSERT needs a scratch table in the same database; without the right to make one, name the hour. ";
   ABSL_ASSIGN_OR_RETURN(stage->table_, shop.warehouse.Describe(stage->name()));
@@ -44,17 +38,14 @@ absl::StatusOr<std::unique_ptr<WriteStage>> WriteStage::Create(const Workshop& s
   return stage;
 }
 
-WriteStage::~WriteStage() {
-  if (job_.step == "stage") ResumeJob(shop_, job_, absl::ZeroDuration()).IgnoreError();  // Or else the scheduler does.
-}
-
 // Whether an overwrite spares other partitions depends on the table's kind, its options and the session's settings. An
 // empty partition that is there beforehand shows what the engine makes of them.
 absl::Status WriteStage::PlantDecoy() {
   Partition decoy;
   for (const Column& column : table_.partition_columns) {
     const PartitionCondition* given = StaticValue(insert_.partition, column);
-    decoy.push_back(given == nullptr ? OddValue(column, job_) : given->value.value_or(std::string(kDefaultPartition)));
+    decoy.push_back(given == nullptr ? OddValue(column, name())
+                                     : given->value.value_or(std::string(kDefaultPartition)));
   }
   const Location folder = Location(table_.location) / PartitionName(table_.partition_columns, decoy);
   ABSL_RETURN_IF_ERROR(shop_.warehouse.AddPartitions(table_, {{decoy, folder}}));
@@ -70,15 +61,6 @@ absl::StatusOr<WriteStage::Contents> WriteStage::Look() const {
   Contents contents{{listed.begin(), listed.end()}};
   contents.clears_others = decoy_ && contents.partitions.erase(*decoy_) == 0;
   return contents;
-}
-
-absl::Status WriteStage::KeepUnlessDone(absl::FunctionRef<absl::Status()> work) {
-  job_.state = Job::State::kFailed;
-  job_.message = absl::StrCat("this table holds the rows of an overwrite of ", job_.subject, " that has not ended");
-  ABSL_RETURN_IF_ERROR(shop_.Advance(job_, "kept"));
-  ABSL_RETURN_IF_ERROR(work());
-  job_.state = Job::State::kOpen;
-  return shop_.Advance(job_, "stage");
 }
 
 std::string WriteStage::InsertSql(const TableName& target, bool dry) const {

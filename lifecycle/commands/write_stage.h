@@ -7,24 +7,21 @@
 #include <set>
 #include <string>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "grammar/ast.h"
 #include "lifecycle/jobs/caller.h"
+#include "lifecycle/jobs/scratch_table.h"
 #include "lifecycle/jobs/workshop.h"
 
 namespace seam {
 
 class WriteStage {
  public:
-  // The journal knows the table from before it exists, so it goes even if seam dies.
   static absl::StatusOr<std::unique_ptr<WriteStage>> Create(const Workshop& shop, const Insert& insert,
                                                             const TableName& like, Caller& caller);
-  WriteStage(const WriteStage&) = delete;
-  WriteStage& operator=(const WriteStage&) = delete;
-  ~WriteStage();
 
-  const TableName& name() const { return job_.table; }
+  ScratchTable& scratch() { return *scratch_; }
+  const TableName& name() const { return scratch_->name(); }
 
   struct Contents {
     std::set<Partition> partitions;
@@ -38,18 +35,15 @@ class WriteStage {
   // nothing.
   std::string InsertSql(const TableName& target, bool dry) const;
 
-  // If `work` fails, or seam dies during it, the table stays, and the journal says so.
-  absl::Status KeepUnlessDone(absl::FunctionRef<absl::Status()> work);
-
  private:
-  WriteStage(const Workshop& shop, const Insert& insert, Caller& caller, Job job);
+  WriteStage(const Workshop& shop, const Insert& insert, Caller& caller)
+      : shop_(shop), insert_(insert), caller_(caller) {}
   absl::Status PlantDecoy();
 
   const Workshop& shop_;
   const Insert& insert_;
   Caller& caller_;
-  Job job_;
-  TableLocks::Ticket in_use_;  // Keeps the scheduler from taking the job for an abandoned one.
+  std::unique_ptr<ScratchTable> scratch_;
   TableInfo table_;
   std::optional<Partition> decoy_;
 };

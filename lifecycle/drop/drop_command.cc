@@ -165,7 +165,8 @@ absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& co
                                           : "its own table format manages its files, so seam leaves them alone");
   }
   const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
-  if (const Layout* owner = snapshot->FindOwner(table.name)) {
+  const bool enrolled = snapshot->Find(table.name) != nullptr;
+  if (const Layout* owner = snapshot->FindOwner(table.name); owner != nullptr && !enrolled) {
     return absl::UnimplementedError(
         absl::StrCat("it holds the merged months of ", owner->name, ", which only seam may drop"));
   }
@@ -181,7 +182,6 @@ absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& co
       .with_data = statement.with_data || (shop.site.config.engine_decides_drops && table.engine_surely_deletes),
       .purge = statement.purge};
   // Specs mean logical partitions, wherever those are kept.
-  const bool enrolled = snapshot->Find(table.name) != nullptr;
   const auto is_named = [&matchers](const Partition& partition) { return MatchesAny(matchers, partition); };
   ABSL_ASSIGN_OR_RETURN(Locations candidates, OwnPartitions(shop, table));
   if (enrolled) {

@@ -67,6 +67,17 @@ Locations LocationsInPartitionBlocks(const ResultSet& plan, const TableInfo& tab
   return found;
 }
 
+// Spark: the column, its type and the value. Hive: "Column Name:c" and "Default Value:v".
+void ReadDefault(const ResultSet::Row& row, Settings& defaults) {
+  const std::string first = absl::AsciiStrToLower(Cell(row, 0));
+  const std::string second = Cell(row, 1);
+  if (std::string_view value = second; absl::ConsumePrefix(&value, "Default Value:")) {
+    defaults[first.substr(first.find(':') + 1)] = value;
+  } else if (!first.empty() && !Cell(row, 2).empty()) {
+    defaults[first] = Cell(row, 2);
+  }
+}
+
 }  // namespace
 
 std::string Cell(const ResultSet::Row& row, size_t column) {
@@ -81,9 +92,9 @@ Description::Description(const ResultSet& result) {
     const std::string first = Cell(row, 0);
     if (first.starts_with('#') && (Cell(row, 1).empty() || first == "# col_name")) {
       if (first != "# col_name") columns = first == "# Partition Information" ? &partition_columns : nullptr;
-      in_defaults = first == "# Column Default Values";
+      in_defaults = first == "# Column Default Values" || first == "# Default Constraints";
     } else if (in_defaults) {
-      if (!first.empty()) defaults[absl::AsciiStrToLower(first)] = Cell(row, 2);
+      ReadDefault(row, defaults);
     } else if (columns != nullptr) {
       if (!first.empty() && !Cell(row, 1).empty()) columns->push_back({first, absl::AsciiStrToLower(Cell(row, 1))});
     } else if (!first.empty()) {
@@ -133,6 +144,12 @@ TableInfo Description::AsTable(const TableName& name) const {
   table.is_marked =
       details.contains("seam.layout.parts") || Mentions(Detail({"table properties"}), {"seam.layout.parts="});
   table.defaults = defaults;
+  if (provider != "hive") table.provider = provider;
+  const std::string options = Detail({"storage properties"});
+  for (const std::string_view option : absl::StrSplit(options, absl::ByAnyChar("[,]"), absl::SkipWhitespace())) {
+    const std::pair<std::string_view, std::string_view> entry = absl::StrSplit(option, absl::MaxSplits('=', 1));
+    table.options[absl::AsciiStrToLower(absl::StripAsciiWhitespace(entry.first))] = entry.second;
+  }
   return table;
 }
 

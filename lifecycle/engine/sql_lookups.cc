@@ -89,6 +89,7 @@ absl::StatusOr<Settings> SqlWarehouse::Properties(const TableName& table) {
 }
 
 absl::StatusOr<std::vector<Partition>> SqlWarehouse::ListPartitions(const TableInfo& table) {
+  if (table.partition_columns.empty()) return std::vector<Partition>();
   ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW PARTITIONS " + QuoteName(table.name)));
   return PartitionsIn(result, table, dialect_);
 }

@@ -9,6 +9,7 @@
 #include "lifecycle/engine/sql_warehouse.h"
 #include "rewriter/branches.h"
 #include "rewriter/sql_text.h"
+#include "rewriter/transforms.h"
 
 namespace seam {
 namespace {
@@ -125,10 +126,11 @@ absl::StatusOr<Tallies> SqlWarehouse::Count(const Layout& layout, const Selectio
 }
 
 absl::StatusOr<std::optional<std::string>> SqlWarehouse::FindStrayTime(const Layout& layout, const Selection& rows) {
-  if (rows.hours.empty()) return std::nullopt;
+  if (!rows.month && rows.hours.empty()) return std::nullopt;
   ABSL_ASSIGN_OR_RETURN(const std::string source, FreshSource(layout, rows));
   const Policy& policy = layout.policy;
-  const std::string clock = dialect_.wall_clock(layout.TimeColumn(), policy.timezone);
+  const std::string clock =
+      WallClockSql(QuoteName(layout.TimeColumn().name), layout.TimeColumn().type, policy.timezone, dialect_);
   ABSL_ASSIGN_OR_RETURN(const ResultSet result,
                         engine_->Execute(absl::Substitute("SELECT $0, min($1), max($1) FROM $2 GROUP BY $0",
                                                           OriginalSql(layout.time), clock, source),
@@ -141,8 +143,7 @@ absl::StatusOr<std::optional<std::string>> SqlWarehouse::FindStrayTime(const Lay
       const std::string shown = time;
       std::ranges::replace(time, ' ', 'T');
       absl::CivilSecond second;
-      if (!absl::ParseCivilTime(time, &second) || second + skew < *hour ||
-          second - skew >= *hour + layout.time.hours_per_partition()) {
+      if (!absl::ParseCivilTime(time, &second) || second + skew < *hour || second - skew >= layout.time.EndOf(*hour)) {
         return absl::StrCat(Cell(row, 0), " holds a row of ", shown, " ", policy.timezone);
       }
     }

@@ -103,11 +103,12 @@ absl::StatusOr<bool> SqlWarehouse::HasOwnView(const Layout& layout) {
   return absl::AlreadyExistsError(absl::StrCat(layout.AllView(), " exists and is not seam's"));
 }
 
-absl::Status SqlWarehouse::PublishView(const Layout& layout) {
+absl::Status SqlWarehouse::PublishView(const std::vector<const Layout*>& members) {
+  const Layout& layout = *members.front();
   ABSL_ASSIGN_OR_RETURN(const bool exists, HasOwnView(layout));
   // ALTER keeps the view's grants, and leaves no moment without it.
   return Run(absl::Substitute(exists ? "ALTER VIEW $0 AS $1" : "CREATE VIEW $0 TBLPROPERTIES ($2 = $3) AS $1",
-                              QuoteName(layout.AllView()), AllViewSql(layout, dialect_), QuoteString(kViewMark),
+                              QuoteName(layout.AllView()), AllViewSql(members, dialect_), QuoteString(kViewMark),
                               QuoteString(layout.name.ToString())));
 }
 
@@ -182,6 +183,7 @@ absl::Status SqlWarehouse::SetLocation(const TableInfo& table, const Partition& 
 }
 
 absl::Status SqlWarehouse::CheckMayDrop(const Layout& layout) {
+  if (layout.time.empty()) return absl::OkStatus();  // No job takes anything from it.
   const Column& column = layout.time.marker_column();
   return Run(
       absl::Substitute("ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteName(layout.name),

@@ -35,7 +35,7 @@ class SqlWarehouse : public Warehouse {
   absl::Status CreateScratch(const TableName& table, size_t levels) override;
   absl::Status DropTable(const TableName& table, bool purge) override;
   absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) override;
-  absl::Status PublishView(const Layout& layout) override;
+  absl::Status PublishView(const std::vector<const Layout*>& members) override;
   absl::Status DropView(const Layout& layout) override;
   absl::Status AddPartitions(const TableInfo& table, const Locations& partitions) override;
   absl::Status DropPartitions(const TableInfo& table, const std::vector<Partition>& partitions, bool purge,
@@ -52,6 +52,9 @@ class SqlWarehouse : public Warehouse {
   absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows,
                                 const std::vector<Column>& columns) override;
   absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout& layout, const Selection& rows) override;
+
+  // sql_statistics.cc
+  absl::StatusOr<std::map<std::string, Statistics>> Measure(const Layout& layout, const MergedMonth& month) override;
 
  private:
   absl::StatusOr<ResultSet> Query(std::string_view sql) { return engine_->Execute(sql, nullptr); }

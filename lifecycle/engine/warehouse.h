@@ -53,8 +53,9 @@ class Warehouse {
   virtual absl::Status CreateScratch(const TableName& table, size_t levels) = 0;
   virtual absl::Status DropTable(const TableName& table, bool purge) = 0;  // If it exists.
   virtual absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) = 0;
-  // Creates or replaces Layout::AllView(). AlreadyExists if that name is taken by something that seam did not make.
-  virtual absl::Status PublishView(const Layout& layout) = 0;
+  // Creates or replaces the AllView() of the first of a table's members. AlreadyExists if that name is taken by
+  // something that seam did not make.
+  virtual absl::Status PublishView(const std::vector<const Layout*>& members) = 0;
   virtual absl::Status DropView(const Layout& layout) = 0;
 
   // These skip partitions that exist already, or no longer. The engine deletes the directories of a table that owns its
@@ -76,6 +77,9 @@ class Warehouse {
   // The checksums cover `columns`. Partitions without rows are left out.
   virtual absl::StatusOr<Tallies> Count(const Layout& layout, const Selection& rows,
                                         const std::vector<Column>& columns) = 0;
+  // Of the layout's data columns in each file of the month that has rows, by the file's location as the engine prints
+  // it.
+  virtual absl::StatusOr<std::map<std::string, Statistics>> Measure(const Layout& layout, const MergedMonth& month) = 0;
   // Describes an hour, if there is one, with a row whose time_column lies outside it by more than the skew.
   virtual absl::StatusOr<std::optional<std::string>> FindStrayTime(const Layout& layout, const Selection& rows) = 0;
 

@@ -3,6 +3,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lifecycle/months/quarantine.h"
+#include "rewriter/sql_text.h"
 
 namespace seam {
 
@@ -27,6 +29,14 @@ std::map<Month, std::set<Partition>> HoursByMonth(const TimeScheme& time, const 
   return hours;
 }
 
+std::set<std::string> OriginalsOfHours(const TimeScheme& time, const std::vector<Partition>& partitions) {
+  std::set<std::string> originals;
+  for (const Partition& partition : partitions) {
+    if (time.HourOf(partition)) originals.insert(time.OriginalOf(partition));
+  }
+  return originals;
+}
+
 bool IsLateWrite(const MergedMonth& month, const Manifest& manifest, const Partition& partition) {
   return manifest.partitions.contains(partition) && !month.masked.contains(partition) &&
          !month.appended.contains(partition);
@@ -41,6 +51,14 @@ std::string NameSome(const std::vector<Column>& columns, const std::vector<Parti
   const auto add = [&columns](std::string* out, const Partition& each) { *out += PartitionName(columns, each); };
   return absl::StrCat(absl::StrJoin(absl::MakeSpan(partitions).subspan(0, most), ", ", add),
                       partitions.size() > most ? absl::StrCat(" and ", partitions.size() - most, " more") : "");
+}
+
+absl::StatusOr<bool> IsEmpty(const Workshop& shop, const Layout& layout) {
+  if (!layout.months.empty() || !QuarantinedJobs(shop.site, layout.name).empty()) return false;
+  const std::string probe = absl::StrCat(layout.partition_columns.empty() ? "SELECT 1 FROM " : "SHOW PARTITIONS ",
+                                         QuoteName(layout.name), layout.partition_columns.empty() ? " LIMIT 1" : "");
+  ABSL_ASSIGN_OR_RETURN(const ResultSet found, shop.warehouse.RunIn(layout.name.database, probe));
+  return found.rows.empty();
 }
 
 }  // namespace seam

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "catalog/catalog.h"
+#include "lifecycle/jobs/workshop.h"
 
 namespace seam {
 
@@ -17,6 +18,8 @@ absl::StatusOr<std::set<Partition>> MergedPartitions(const Catalog& catalog, con
 // The hours among a table's own partitions. Reserved and odd ones are left out.
 std::map<Month, std::set<Partition>> HoursByMonth(const TimeScheme& time, const std::vector<Partition>& partitions);
 
+std::set<std::string> OriginalsOfHours(const TimeScheme& time, const std::vector<Partition>& partitions);
+
 // Whether a partition of the table itself is one that `month` holds too, so that late_writes says what it means.
 bool IsLateWrite(const MergedMonth& month, const Manifest& manifest, const Partition& partition);
 
@@ -25,5 +28,8 @@ Partition ReservedPartition(const TimeScheme& time, const Partition& logical, Ge
 
 // "dt=2019040100, dt=2019040101 and 3 more"
 std::string NameSome(const std::vector<Column>& columns, const std::vector<Partition>& partitions, size_t most = 5);
+
+// Whether neither the table nor its tiers have a row. One that has a partition counts as having some.
+absl::StatusOr<bool> IsEmpty(const Workshop& shop, const Layout& layout);
 
 }  // namespace seam

@@ -29,7 +29,9 @@ absl::Status Replace(Warehouse& warehouse, const TableName& table, const Setting
 
 }  // namespace
 
-absl::Status WriteMark(Warehouse& warehouse, const Layout& layout) {
+absl::Status WriteMark(Warehouse& warehouse, Layout layout) {
+  // Statistics are large, can be taken again, and show values to anybody who may describe the table.
+  for (auto& [month, merged] : layout.months) merged.statistics = {};
   ABSL_ASSIGN_OR_RETURN(const std::string encoded, EncodeLayout(layout));
   const std::vector<std::string> parts = absl::StrSplit(absl::BytesToHexString(encoded), absl::ByLength(kPartLength));
   Settings mark = {{"seam.policy", absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter("="))},
@@ -59,10 +61,14 @@ absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const Table
 absl::Status Announce(const Workshop& shop, const TableName& table) {
   ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(table));
   ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, layout));
-  if (layout.last_generation.empty()) return absl::OkStatus();
-  absl::Status published = shop.warehouse.PublishView(layout);
+  const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
+  const Layout* root = snapshot->Find(snapshot->RootOf(table));
+  if (root == nullptr || !root->NeedsAllView()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const std::vector<const Layout*> members, snapshot->MembersOf(*root));
+  absl::Status published = shop.warehouse.PublishView(members);
   const bool is_taken = absl::IsAlreadyExists(published);
-  if ((is_taken || published.ok()) && std::exchange(layout.view_name_is_taken, is_taken) != is_taken) {
+  if (root->name == table && (is_taken || published.ok()) &&
+      std::exchange(layout.view_name_is_taken, is_taken) != is_taken) {
     ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit({.table = table, .layout = std::move(layout)}).status());
   }
   if (!is_taken) return published;
@@ -73,6 +79,12 @@ absl::Status Announce(const Workshop& shop, const TableName& table) {
 
 std::vector<std::string> BypassNotes(const Layout& layout) {
   const Policy& policy = layout.policy;
+  if (layout.spec) {
+    return {
+        "Readers that bypass seam see the partition columns, and miss merged months and later layouts; once there are "
+        "any, the view <table>_all shows every row",
+        "Writers that bypass seam must compute the partition values as seam does, or filters will miss their rows"};
+  }
   std::vector<std::string> notes = {
       absl::StrCat("Readers that bypass seam ",
                    policy.in_place ? "see a merged month as one partition, so their filters on hours go wrong"

@@ -11,7 +11,7 @@
 namespace seam {
 
 // As the user, so the engine decides whether they may change the table's policy.
-absl::Status WriteMark(Warehouse& warehouse, const Layout& layout);
+absl::Status WriteMark(Warehouse& warehouse, Layout layout);
 absl::Status RemoveMark(Warehouse& warehouse, const TableName& table);
 // Nothing if the table has no mark, or only one that was copied from another table.
 absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const TableName& table);

@@ -10,6 +10,7 @@
 #include "lifecycle/months/pieces.h"
 #include "lifecycle/months/quarantine.h"
 #include "lifecycle/months/staging.h"
+#include "lifecycle/months/statistics.h"
 #include "lifecycle/months/survey.h"
 #include "lifecycle/months/tiers.h"
 #include "lifecycle/months/verification.h"
@@ -144,7 +145,9 @@ class MoveJob {
     // Expired rows have nothing to be compared with.
     if (!plan_.restores.empty() && !plan_.before) return Tallies();
     Log("comparing row counts and checksums");
-    return VerifyMove(shop_, layout, table, plan_);
+    ABSL_ASSIGN_OR_RETURN(Tallies tallies, VerifyMove(shop_, layout, table, plan_));
+    if (plan_.restores.empty()) ABSL_RETURN_IF_ERROR(MeasureIncoming(shop_, layout, plan_));
+    return tallies;
   }
 
   absl::Status Stage(const Layout& layout, const TableInfo& table) {
@@ -172,8 +175,10 @@ class MoveJob {
 
   void DescribeMonth(const Layout& layout, const Tallies& tallies, absl::Time began, MergedMonth& after) {
     const Volume volume = VolumeOf(plan_.incoming);
-    Manifest& manifest =
-        plan_.manifest_after = {tallies, layout.data_columns, absl::ToUnixMicros(began), volume.files, volume.bytes};
+    Manifest& manifest = plan_.manifest_after;
+    manifest = {tallies,      layout.data_columns, absl::ToUnixMicros(began),
+                volume.files, volume.bytes,        manifest.statistics};
+    if (!plan_.before || layout.FollowsTimeColumn(*plan_.before)) after.time_rule = layout.policy.TimeRule();
     for (const auto& [partition, tally] : plan_.manifest_before.partitions) {
       if (plan_.before && !plan_.before->masked.contains(partition)) manifest.partitions.try_emplace(partition);
     }

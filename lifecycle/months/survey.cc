@@ -136,9 +136,8 @@ class Surveyor {
     absl::CivilSecond cutoff;
     if (!absl::ParseCivilTime(plan_.expire_before, &cutoff)) return absl::InternalError("the job has no cut-off");
     if (plan_.before && plan_.month + 1 > cutoff) return "a merged month expires only as a whole";
-    std::erase_if(live_, [&](const Partition& hour) {
-      return time_.HourOf(hour).value_or(Hour::max() - 24) + time_.hours_per_partition() > cutoff;
-    });
+    std::erase_if(
+        live_, [&](const Partition& hour) { return time_.EndOf(time_.HourOf(hour).value_or(Hour(cutoff))) > cutoff; });
     ABSL_RETURN_IF_ERROR(TakeHours());
     for (Piece& piece : plan_.outgoing)
       piece.is_copy = layout_.hidden_hours.contains(time_.OriginalOf(piece.partition));

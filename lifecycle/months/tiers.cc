@@ -33,45 +33,68 @@ absl::StatusOr<std::vector<Column>> MissingColumns(const Layout& layout, const T
   return missing;
 }
 
+absl::Status AddMissing(const Workshop& shop, const Layout& layout, const TableName& name,
+                        std::vector<Column> missing) {
+  // In a table that is not in Hive's form, rows that were there before a column read as its default.
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
+  for (Column& column : missing) {
+    const auto given = table.defaults.find(absl::AsciiStrToLower(column.name));
+    if (given != table.defaults.end() && !table.provider.empty())
+      absl::StrAppend(&column.type, " DEFAULT ", given->second);
+  }
+  ABSL_RETURN_IF_ERROR(shop.warehouse.AddColumns(name, missing));
+  shop.site.traffic.NoteChange(name);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<TableInfo> Align(const Workshop& shop, const Layout& layout, const TableName& name) {
   ABSL_ASSIGN_OR_RETURN(TableInfo tier, shop.warehouse.Describe(name));
   ABSL_ASSIGN_OR_RETURN(std::vector<Column> missing, MissingColumns(layout, tier));
   if (missing.empty()) return tier;
-  // Rows that were there before a column read as its default.
-  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(layout.name));
-  for (Column& column : missing) {
-    const auto given = table.defaults.find(absl::AsciiStrToLower(column.name));
-    if (given != table.defaults.end()) absl::StrAppend(&column.type, " DEFAULT ", given->second);
-  }
-  ABSL_RETURN_IF_ERROR(shop.warehouse.AddColumns(name, missing));
-  shop.site.traffic.NoteChange(name);
+  ABSL_RETURN_IF_ERROR(AddMissing(shop, layout, name, std::move(missing)));
   return shop.warehouse.Describe(name);
+}
+
+absl::Status AlignMember(const Workshop& shop, const Layout& root, const TableName& name) {
+  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(name));
+  if (!shop.LayoutOf(name).ok()) return absl::OkStatus();  // It is yet to be recovered.
+  ABSL_ASSIGN_OR_RETURN(const Layout member, RefreshLayout(shop, name));
+  const std::vector<Column> present = member.VisibleColumns();
+  std::vector<Column> missing = root.VisibleColumns();
+  std::erase_if(missing, [&present](const Column& column) { return FindColumn(present, column.name); });
+  if (missing.empty()) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(AddMissing(shop, root, name, std::move(missing)));
+  return RefreshLayout(shop, name).status();
 }
 
 }  // namespace
 
 absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, Policy policy) {
-  ABSL_ASSIGN_OR_RETURN(Layout layout, Layout::Create(table, std::move(policy)));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, Layout::Create(table, std::move(policy), earlier.spec));
+  layout.later_members = earlier.later_members;
+  layout.current_member = earlier.current_member;
   layout.author = earlier.author;
   layout.last_generation = earlier.last_generation;
   layout.held = earlier.held;
   layout.views = earlier.views;
   layout.tier_tables = earlier.tier_tables;
   layout.view_name_is_taken = earlier.view_name_is_taken;
-  if (earlier.months.empty() && earlier.hidden_hours.empty()) return layout;
-
-  if (layout.policy.time_columns != earlier.policy.time_columns || layout.policy.format != earlier.policy.format ||
-      layout.policy.original_column != earlier.policy.original_column) {
+  const bool has_months = !earlier.months.empty() || !earlier.hidden_hours.empty();
+  if (!has_months && earlier.later_members.empty()) return layout;
+  if (has_months &&
+      (layout.policy.time_columns != earlier.policy.time_columns || layout.policy.format != earlier.policy.format ||
+       layout.policy.original_column != earlier.policy.original_column)) {
     return absl::FailedPreconditionError(
         "column, columns, format and original_column cannot change while months are merged. SPLIT them first");
   }
   const auto [old_column, new_column] = std::ranges::mismatch(earlier.data_columns, layout.data_columns, Alike);
   if (old_column != earlier.data_columns.end() ||
       !std::ranges::equal(earlier.partition_columns, layout.partition_columns, Alike)) {
-    return absl::FailedPreconditionError(
-        "a column was changed or removed behind seam's back, so merged months no longer match the table. Change it "
-        "back");
+    return absl::FailedPreconditionError(absl::StrCat("a column was changed or removed behind seam's back, so ",
+                                                      has_months ? "merged months" : "its later layouts",
+                                                      " no longer match the table. Change it back"));
   }
+  if (!has_months) return layout;
   layout.original_type = earlier.original_type;
   layout.reserves_values |= earlier.reserves_values;
   layout.months = earlier.months;
@@ -81,6 +104,7 @@ absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, 
 
 absl::Status AlignTiers(const Workshop& shop, const Layout& layout) {
   for (const TableName& tier : layout.TiersInUse()) ABSL_RETURN_IF_ERROR(Align(shop, layout, tier).status());
+  for (const TableName& member : layout.later_members) ABSL_RETURN_IF_ERROR(AlignMember(shop, layout, member));
   return absl::OkStatus();
 }
 
@@ -88,10 +112,11 @@ absl::StatusOr<Layout> RefreshLayout(const Workshop& shop, const TableName& name
   ABSL_ASSIGN_OR_RETURN(const Layout earlier, shop.LayoutOf(name));
   ABSL_ASSIGN_OR_RETURN(const TableInfo table,
                         earlier.policy.in_place ? Align(shop, earlier, name) : shop.warehouse.Describe(name));
-  if (!earlier.months.empty() && !earlier.created.empty() && earlier.created != table.created) {
-    return absl::FailedPreconditionError(
-        "it was made anew behind seam's back while months were merged. If they are still its own, run SET PARTITION "
-        "POLICY again");
+  if ((!earlier.months.empty() || earlier.spec) && !earlier.created.empty() && earlier.created != table.created) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "it was made anew behind seam's back",
+        earlier.spec ? ". If it is partitioned as before" : " while months were merged. If they are still its own",
+        ", run SET PARTITION POLICY again"));
   }
   ABSL_ASSIGN_OR_RETURN(Layout layout, CarryOver(earlier, table, earlier.policy));
   layout.reserves_values |= earlier.reserves_values;
@@ -122,26 +147,31 @@ absl::Status CheckTier(const Workshop& shop, const Layout& layout, const TableNa
       name, " exists and has partitions of its own; name another table as companion_table or archive_table"));
 }
 
+absl::StatusOr<std::optional<Location>> FolderBeside(const Workshop& shop, const TableInfo& table,
+                                                     const TableName& name) {
+  if (table.owns_files) return std::nullopt;
+  const Location root(table.location);
+  const Location beside = root.Parent() / name.table;
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.RequireStorage(root, root));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> occupants, ListFiles(*storage, beside));
+  if (VolumeOf(occupants).files > 0) return absl::AlreadyExistsError(absl::StrCat("the folder ", beside, " is in use"));
+  ABSL_RETURN_IF_ERROR(storage->MakeDirectories(beside));
+  return beside;
+}
+
 absl::StatusOr<TableInfo> PrepareTier(const Workshop& shop, const Layout& layout, const TableInfo& table,
                                       const TableName& name) {
   if (name == layout.name) return table;
   ABSL_RETURN_IF_ERROR(CheckTier(shop, layout, name));
   absl::StatusOr<TableInfo> tier = Align(shop, layout, name);
   if (!absl::IsNotFound(tier.status())) return tier;
-  // An external table's months are external too, so that no DROP TABLE deletes them.
-  std::optional<Location> beside;
-  if (!table.owns_files) {
-    const Location root(table.location);
-    beside = root.Parent() / name.table;
-    ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.RequireStorage(root, root));
-    ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> occupants, ListFiles(*storage, *beside));
-    if (VolumeOf(occupants).files > 0) {
-      return absl::FailedPreconditionError(absl::StrCat("the folder ", *beside, " is in use. Create ", name, " LIKE ",
-                                                        layout.name, " with a LOCATION of your choice"));
-    }
-    ABSL_RETURN_IF_ERROR(storage->MakeDirectories(*beside));
+  const absl::StatusOr<std::optional<Location>> beside = FolderBeside(shop, table, name);
+  if (absl::IsAlreadyExists(beside.status())) {
+    return absl::FailedPreconditionError(absl::StrCat(beside.status().message(), ". Create ", name, " LIKE ",
+                                                      layout.name, " with a LOCATION of your choice"));
   }
-  ABSL_RETURN_IF_ERROR(shop.warehouse.CreateLike(name, layout.name, beside));
+  ABSL_RETURN_IF_ERROR(beside.status());
+  ABSL_RETURN_IF_ERROR(shop.warehouse.CreateLike(name, layout.name, *beside));
   shop.observer.Log(absl::StrCat("Created ", name, ". Readers of ", layout.name, " need the right to read it too"));
   return Align(shop, layout, name);
 }

@@ -10,7 +10,7 @@ namespace seam {
 // change would make those unreadable.
 absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, Policy policy);
 
-// Gives the tiers that are in use the columns that they lack.
+// Gives the tiers that are in use, and the later members, the columns that they lack.
 absl::Status AlignTiers(const Workshop& shop, const Layout& layout);
 
 // The layout, after taking in columns that were added behind seam's back, and adding the original column if months are
@@ -19,6 +19,11 @@ absl::StatusOr<Layout> RefreshLayout(const Workshop& shop, const TableName& tabl
 
 // Whether a table may become a tier of `layout`: it does not exist, or it is empty and of the right shape.
 absl::Status CheckTier(const Workshop& shop, const Layout& layout, const TableName& tier);
+
+// Makes the folder for `name`, a new table that will hold rows of `table`. An external table's are external too, so
+// that no DROP TABLE deletes them; for any other there is no folder. AlreadyExists if it has files.
+absl::StatusOr<std::optional<Location>> FolderBeside(const Workshop& shop, const TableInfo& table,
+                                                     const TableName& name);
 
 // Creates the companion or archive table if need be.
 absl::StatusOr<TableInfo> PrepareTier(const Workshop& shop, const Layout& layout, const TableInfo& table,

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from places import Disk, OnHdfs, Place
 
-from testbed.engines import Hive, Spark, Spark3
+from testbed.engines import Hive, Iceberg, Spark, Spark3
 from testbed.hadoop import Hdfs
 from testbed.proxy import Seam
 
@@ -28,6 +28,11 @@ def spark(request, tmp_path_factory):
 @pytest.fixture(scope="session")
 def spark3(tmp_path_factory):
     yield from running(Spark3(tmp_path_factory.mktemp("spark3")))
+
+
+@pytest.fixture(scope="module")
+def iceberg(tmp_path_factory):
+    yield from running(Iceberg(tmp_path_factory.mktemp("iceberg")))
 
 
 @pytest.fixture(scope="session")

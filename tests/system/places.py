@@ -6,6 +6,7 @@ import itertools
 import signal
 
 import pytest
+from TCLIService import ttypes
 
 from testbed.clients import Client, SqlError
 from testbed.process import HOST, wait_until
@@ -127,3 +128,23 @@ def assert_same(found, expected, ordered=False):
         assert found.rows == expected.rows
     else:
         assert sorted(found.rows, key=repr) == sorted(expected.rows, key=repr)
+
+
+def listing(client, method, request, batch):
+    connection = client.connection
+    request.sessionHandle = connection.sessionHandle
+    handle = getattr(connection.client, method)(request).operationHandle
+    rows = []
+    while True:
+        fetched = connection.client.FetchResults(ttypes.TFetchResultsReq(handle, 0, batch)).results.columns
+        columns = [next(member for member in vars(column).values() if member) for column in fetched]
+        cells = [
+            [
+                None if int.from_bytes(column.nulls, "little") >> i & 1 else value
+                for i, value in enumerate(column.values)
+            ]
+            for column in columns
+        ]
+        if not cells[0]:
+            return rows
+        rows += [row[2:] for row in zip(*cells, strict=True)]

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from pairs import IN_PLACE, Pair
+from places import listing
 from TCLIService import ttypes
 
 from testbed.clients import beeline
@@ -67,26 +68,6 @@ def test_what_hive_shows_creates_the_table(pairs):
     pair.via.run(statement)
     assert pair.via.rows("DESCRIBE copy") == pair.via.rows("DESCRIBE ev")
     pair.via.run("DROP TABLE copy")
-
-
-def listing(client, method, request, batch):
-    connection = client.connection
-    request.sessionHandle = connection.sessionHandle
-    handle = getattr(connection.client, method)(request).operationHandle
-    rows = []
-    while True:
-        fetched = connection.client.FetchResults(ttypes.TFetchResultsReq(handle, 0, batch)).results.columns
-        columns = [next(member for member in vars(column).values() if member) for column in fetched]
-        cells = [
-            [
-                None if int.from_bytes(column.nulls, "little") >> i & 1 else value
-                for i, value in enumerate(column.values)
-            ]
-            for column in columns
-        ]
-        if not cells[0]:
-            return rows
-        rows += [row[2:] for row in zip(*cells, strict=True)]
 
 
 @pytest.mark.parametrize("engine", ["spark", "hive"])

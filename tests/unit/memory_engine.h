@@ -2,6 +2,7 @@
 // `before_each` runs before every operation: that is where the model test lets others act, or crashes.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -212,7 +213,10 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
   absl::StatusOr<std::set<TableName>> ViewsOver(const TableName&, const TableName&) override {
     return std::set<TableName>();
   }
-  absl::Status PublishView(const Layout&) override { return absl::OkStatus(); }
+  absl::Status PublishView(const std::vector<const Layout*>&) override { return absl::OkStatus(); }
+  absl::StatusOr<std::map<std::string, Statistics>> Measure(const Layout&, const MergedMonth&) override {
+    return absl::UnimplementedError("");
+  }
   absl::Status DropView(const Layout&) override { return absl::OkStatus(); }
   absl::Status CheckMayDrop(const Layout&) override { return absl::OkStatus(); }
   absl::Status NoteChangedFiles(const TableName&) override { return absl::OkStatus(); }

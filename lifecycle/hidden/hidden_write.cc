@@ -1,0 +1,241 @@
+#include "lifecycle/hidden/hidden_write.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "absl/time/civil_time.h"
+#include "catalog/column_type.h"
+#include "lifecycle/commands/write_command.h"
+#include "lifecycle/drop/drop_command.h"
+#include "lifecycle/drop/leftover_check.h"
+#include "lifecycle/engine/descriptions.h"
+#include "rewriter/table_ddl.h"
+#include "rewriter/transforms.h"
+#include "rewriter/writes.h"
+
+namespace seam {
+namespace {
+
+std::string ValueSql(const PartitionCondition& given, const Column& column) {
+  return Cast(given.value ? QuoteString(*given.value) : "NULL", "", column.type);
+}
+
+absl::Status CheckPartitionClause(const Insert& insert, const std::vector<Column>& columns) {
+  if (insert.if_not_exists)
+    return absl::UnimplementedError("IF NOT EXISTS needs a partition by name, and seam derives them. Leave it out");
+  for (const PartitionCondition& entry : insert.partition) {
+    if (!FindColumn(columns, entry.column)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("it has no column ", entry.column,
+                       ". seam derives its partitions from the rows, so leave the PARTITION clause out"));
+    }
+    if (!entry.literal || (!entry.comparator.empty() && entry.comparator != "=")) {
+      return absl::InvalidArgumentError(absl::StrCat("give the column ", entry.column, " a literal value"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// A row's partition under `spec`, as text for each field.
+std::vector<std::string> PartitionSql(const Spec& spec, const Dialect& dialect) {
+  std::vector<std::string> values;
+  for (const Field& field : spec.fields) {
+    const std::string value = FieldSql(field, QuoteName(field.source.name), spec.timezone, dialect);
+    values.push_back(
+        absl::Substitute("coalesce($0, '$1')", Cast(value, field.PartitionColumn().type, "string"), kDefaultPartition));
+  }
+  return values;
+}
+
+// A range of the time field's source that holds all of these partitions, in any zone. Other members are pruned by it.
+std::string CoveringRange(const Layout& member, const std::set<Partition>& partitions) {
+  const Field* field = member.time.empty() ? nullptr : member.spec->FindByName(member.time.columns().front().name);
+  std::set<Hour> hours;
+  for (const Partition& partition : partitions) hours.insert(member.time.HourOf(partition).value_or(Hour::min()));
+  if (field == nullptr || field->TimeFormat().empty() || *hours.begin() == Hour::min()) return "true";
+  const absl::CivilDay first =
+      field->transform == Transform::kYears ? absl::CivilYear(*hours.begin()) : absl::CivilDay(*hours.begin());
+  const absl::CivilDay last(member.time.EndOf(*hours.rbegin()));
+  return absl::Substitute("$0 BETWEEN DATE '$1' AND DATE '$2'", QuoteName(field->source.name),
+                          absl::FormatCivilTime(first - 2), absl::FormatCivilTime(last + 3));
+}
+
+}  // namespace
+
+HiddenWrite::HiddenWrite(const Workshop& shop, const Insert& insert, const Layout& root, Caller& caller)
+    : shop_(shop), insert_(insert), table_(root.name), columns_(root.VisibleColumns()), caller_(caller) {}
+
+absl::StatusOr<std::unique_ptr<HiddenWrite>> HiddenWrite::Create(const Workshop& shop, const Insert& insert,
+                                                                 const Layout& root, Caller& caller) {
+  std::unique_ptr<HiddenWrite> write(new HiddenWrite(shop, insert, root, caller));
+  ABSL_RETURN_IF_ERROR(CheckPartitionClause(insert, write->columns_));
+  std::vector<Column> staged = write->columns_;
+  std::erase_if(staged, [&insert](const Column& column) { return StaticValue(insert.partition, column) != nullptr; });
+  ABSL_ASSIGN_OR_RETURN(const TableInfo model, shop.warehouse.Describe(root.name));
+  ABSL_ASSIGN_OR_RETURN(write->scratch_, ScratchTable::Reserve(shop, root.name));
+  const std::string create = CreateMemberSql(write->stage(), root, model, staged, Spec(), "", caller.dialect());
+  ABSL_RETURN_IF_ERROR(shop.warehouse.RunIn(root.name.database, create).status()).SetPrepend()
+      << "an INSERT into it needs a scratch table in the same database. ";
+  return write;
+}
+
+absl::Status HiddenWrite::Deliver() {
+  // A change of zone in place holds the table, and does not start while this write is in the journal.
+  for (; shop_.site.traffic.Enter(WordSet(table_.table)) == nullptr; shop_.observer.Pause())
+    ABSL_RETURN_IF_ERROR(shop_.CheckCancelled());
+  const std::shared_ptr<const Snapshot> snapshot = shop_.site.catalog.snapshot();
+  const Layout* root = snapshot->Find(table_);
+  if (root == nullptr || !root->spec || root->VisibleColumns() != columns_)
+    return absl::AbortedError("it changed meanwhile. Run the statement again");
+  ABSL_ASSIGN_OR_RETURN(const std::vector<const Layout*> members, snapshot->MembersOf(*root));
+  const Layout& current = *members[root->current_member];
+  if (!insert_.overwrite) {
+    ABSL_RETURN_IF_ERROR(CheckNoLeftovers(current));
+    return WriteMember(shop_, InsertSql(current, /*overwrite=*/false), current.name, caller_);
+  }
+
+  ABSL_ASSIGN_OR_RETURN(const bool engine_clears, EngineWouldClear(current));
+  const bool names_values = !StaticPart(insert_.partition).empty();
+  const auto is_left_open = [this, &current](const Column& column) {
+    return current.spec->FindIdentity(column.name) != nullptr && StaticValue(insert_.partition, column) == nullptr;
+  };
+  if (!engine_clears && (!names_values || std::ranges::any_of(columns_, is_left_open)))
+    return ReplacePartitions(members, current);
+  if (names_values || members.size() > 1) return ReplaceRows(members, current);
+  return WriteMember(shop_, InsertSql(current, /*overwrite=*/true), current.name, caller_);
+}
+
+std::string HiddenWrite::SourceSql() const {
+  const auto add = [this](std::string* out, const Column& column) {
+    const PartitionCondition* given = StaticValue(insert_.partition, column);
+    absl::StrAppend(out, given == nullptr ? "" : ValueSql(*given, column) + " AS ", QuoteName(column.name));
+  };
+  return absl::StrCat("(SELECT ", absl::StrJoin(columns_, ", ", add), " FROM ", caller_.NameOf(stage()), ") staged");
+}
+
+std::string HiddenWrite::InsertSql(const Layout& member, bool overwrite) const {
+  const std::string clause =
+      member.partition_columns.empty() ? "" : absl::StrCat(" PARTITION (", NameList(member.partition_columns), ")");
+  return absl::Substitute("INSERT $0 TABLE $1$2 SELECT $3 FROM $4", overwrite ? "OVERWRITE" : "INTO",
+                          caller_.NameOf(member.name), clause,
+                          StoredValuesSql(member.VisibleColumns(), *member.spec, caller_.dialect()), SourceSql());
+}
+
+absl::StatusOr<std::set<Partition>> HiddenWrite::PartitionsWritten(const Layout& member) const {
+  const std::string values = absl::StrJoin(PartitionSql(*member.spec, caller_.dialect()), ", ");
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result,
+                        caller_.RunVerbatim(absl::StrCat("SELECT DISTINCT ", values, " FROM ", SourceSql())));
+  std::set<Partition> partitions;
+  for (const ResultSet::Row& row : result.rows) {
+    Partition partition;
+    for (const std::optional<std::string>& value : row) partition.push_back(value.value_or(""));
+    partitions.insert(std::move(partition));
+  }
+  return partitions;
+}
+
+absl::Status HiddenWrite::CheckNoLeftovers(const Layout& member) const {
+  if (!shop_.site.leftovers.Has(member.name)) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const Locations leftovers, shop_.site.leftovers.Of(member.name));
+  ABSL_ASSIGN_OR_RETURN(const std::set<Partition> written, PartitionsWritten(member));
+  for (const Partition& partition : written) {
+    if (!leftovers.contains(partition)) continue;
+    PartitionFilter named;
+    for (size_t i = 0; i < partition.size(); ++i)
+      named.push_back({member.partition_columns[i].name, "=", partition[i]});
+    ABSL_RETURN_IF_ERROR(CheckLeftovers(shop_, member.name, named).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> HiddenWrite::EngineWouldClear(const Layout& member) const {
+  ABSL_ASSIGN_OR_RETURN(TableInfo table, shop_.warehouse.Describe(member.name));
+  if (table.partition_columns.empty() || table.provider.empty()) return table.partition_columns.empty();
+  std::string mode = table.options["partitionoverwritemode"];
+  if (mode.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const ResultSet setting,
+                          caller_.RunVerbatim(absl::StrCat("SET ", caller_.dialect().overwrite_mode_setting)));
+    if (!setting.rows.empty()) mode = Cell(setting.rows.front(), 1);
+  }
+  return !absl::EqualsIgnoreCase(mode, "dynamic");
+}
+
+absl::Status HiddenWrite::CheckUntouched(const Layout& member, const std::string& condition) const {
+  const std::string sql = absl::Substitute("SELECT 1 FROM $0 WHERE $1 LIMIT 1", caller_.NameOf(table_), condition);
+  ABSL_ASSIGN_OR_RETURN(const ResultSet found, caller_.Run(sql, {.only_member = member.name}));
+  if (found.rows.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("some of the rows that this would replace are stored by (",
+                                                    member.spec->ToString(),
+                                                    "), in partitions that it does not name. Nothing was changed. Drop "
+                                                    "those partitions first, or overwrite the whole table"));
+}
+
+absl::Status HiddenWrite::ReplacePartitions(const std::vector<const Layout*>& members, const Layout& current) {
+  ABSL_ASSIGN_OR_RETURN(const std::set<Partition> written,
+                        members.size() > 1 ? PartitionsWritten(current) : std::set<Partition>());
+  const auto add = [](std::string* out, const Partition& partition) {
+    *out += QuoteString(absl::StrJoin(partition, "/"));
+  };
+  for (const Layout* member : members) {
+    if (member == &current || written.empty()) continue;
+    ABSL_RETURN_IF_ERROR(
+        CheckUntouched(*member, absl::Substitute("$0 AND concat_ws('/', $1) IN ($2)", CoveringRange(current, written),
+                                                 absl::StrJoin(PartitionSql(*current.spec, caller_.dialect()), ", "),
+                                                 absl::StrJoin(written, ", ", add))));
+  }
+  return WriteMember(shop_, InsertSql(current, /*overwrite=*/true), current.name, caller_);
+}
+
+absl::StatusOr<std::optional<PartitionFilter>> HiddenWrite::PartitionsNamed(const Layout& member) const {
+  PartitionFilter named = StaticPart(insert_.partition);
+  for (PartitionCondition& given : named) {
+    const Field* field = member.spec->FindIdentity(given.column);
+    // A folder's name keeps a timestamp only to the second.
+    if (field == nullptr ||
+        (field->IsHidden() && ColumnType::Of(field->source.type).kind == ColumnType::Kind::kTimestamp))
+      return std::nullopt;
+    if (!field->IsHidden()) continue;
+    const std::string value =
+        FieldSql(*field, ValueSql(given, field->source), member.spec->timezone, caller_.dialect());
+    ABSL_ASSIGN_OR_RETURN(const ResultSet result, caller_.RunVerbatim("SELECT " + Cast(value, "", "string")));
+    given.value = result.rows.at(0).at(0);
+  }
+  return named;
+}
+
+absl::Status HiddenWrite::ReplaceRows(const std::vector<const Layout*>& members, const Layout& current) {
+  std::vector<std::string> has_values;
+  for (const Column& column : columns_) {
+    const PartitionCondition* given = StaticValue(insert_.partition, column);
+    if (given != nullptr) has_values.push_back(absl::StrCat(QuoteName(column.name), " <=> ", ValueSql(*given, column)));
+  }
+  std::map<const Layout*, PartitionFilter> going;
+  for (const Layout* member : members) {
+    ABSL_ASSIGN_OR_RETURN(const std::optional<PartitionFilter> named, PartitionsNamed(*member));
+    if (named) going[member] = *named;
+    if (!named) ABSL_RETURN_IF_ERROR(CheckUntouched(*member, AllOf(has_values)));
+  }
+  // An INSERT of nothing has the engine say now whether it would refuse the real one.
+  const std::string insert = InsertSql(current, /*overwrite=*/false);
+  ABSL_RETURN_IF_ERROR(WriteMember(shop_, insert + " WHERE false", current.name, caller_));
+  ABSL_RETURN_IF_ERROR(CheckNoLeftovers(current));
+
+  return scratch_->KeepUnlessDone([&]() -> absl::Status {
+    for (const auto& [member, named] : going) {
+      const Command drop{
+          {.kind = Statement::Kind::kDropPartitions, .partitions = {named}, .if_exists = true, .with_data = true},
+          member->name};
+      ABSL_RETURN_IF_ERROR(
+          member->partition_columns.empty()
+              ? WriteMember(shop_, InsertSql(*member, /*overwrite=*/true) + " WHERE false", member->name, caller_)
+              : DropPartitions(shop_, drop, member->name.database).status());
+    }
+    return WriteMember(shop_, insert, current.name, caller_);
+  });
+}
+
+}  // namespace seam

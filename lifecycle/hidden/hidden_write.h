@@ -1,0 +1,54 @@
+// An INSERT into a table with hidden partitioning. It first runs into a scratch table with the columns that users see,
+// so that the engine resolves and casts them as for any table. The partition values are then computed from what was
+// stored.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/caller.h"
+#include "lifecycle/jobs/scratch_table.h"
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+class HiddenWrite {
+ public:
+  static absl::StatusOr<std::unique_ptr<HiddenWrite>> Create(const Workshop& shop, const Insert& insert,
+                                                             const Layout& root, Caller& caller);
+
+  const TableName& stage() const { return scratch_->name(); }
+
+  // Once the INSERT has run. The caller holds no table's lock.
+  absl::Status Deliver();
+
+ private:
+  HiddenWrite(const Workshop& shop, const Insert& insert, const Layout& root, Caller& caller);
+
+  // The staged rows with all of the table's columns, as a subquery.
+  std::string SourceSql() const;
+  std::string InsertSql(const Layout& member, bool overwrite) const;
+  // The partitions of `member` that the staged rows fall in.
+  absl::StatusOr<std::set<Partition>> PartitionsWritten(const Layout& member) const;
+  absl::Status CheckNoLeftovers(const Layout& member) const;
+  absl::StatusOr<bool> EngineWouldClear(const Layout& member) const;
+  // Fails if `member` has a row for which `condition` holds, since the overwrite could not replace it.
+  absl::Status CheckUntouched(const Layout& member, const std::string& condition) const;
+  absl::Status ReplacePartitions(const std::vector<const Layout*>& members, const Layout& current);
+  absl::Status ReplaceRows(const std::vector<const Layout*>& members, const Layout& current);
+  // The partitions of `member` that have the values of the PARTITION clause. Nothing if it is not partitioned by them.
+  absl::StatusOr<std::optional<PartitionFilter>> PartitionsNamed(const Layout& member) const;
+
+  const Workshop& shop_;
+  const Insert& insert_;
+  const TableName table_;
+  const std::vector<Column> columns_;
+  Caller& caller_;
+  std::unique_ptr<ScratchTable> scratch_;
+};
+
+}  // namespace seam

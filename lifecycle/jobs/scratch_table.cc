@@ -1,0 +1,37 @@
+#include "lifecycle/jobs/scratch_table.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace seam {
+
+absl::StatusOr<std::unique_ptr<ScratchTable>> ScratchTable::Reserve(const Workshop& shop, const TableName& subject) {
+  Job job = shop.site.journal.NewJob(subject, Job::Kind::kWrite, subject.ToString(), shop.user, shop.observer.Now());
+  job.table.table = "seam_stage_" + job.id;
+  std::unique_ptr<ScratchTable> scratch(new ScratchTable(shop, std::move(job)));
+  ABSL_RETURN_IF_ERROR(shop.Advance(scratch->job_, "stage"));
+  return scratch;
+}
+
+ScratchTable::~ScratchTable() {
+  if (job_.step == "stage") DropScratchTable(shop_, job_).IgnoreError();  // Or else the scheduler does.
+}
+
+absl::Status ScratchTable::KeepUnlessDone(absl::FunctionRef<absl::Status()> work) {
+  job_.state = Job::State::kFailed;
+  job_.message = absl::StrCat("this table holds the rows of an overwrite of ", job_.subject, " that has not ended");
+  ABSL_RETURN_IF_ERROR(shop_.Advance(job_, "kept"));
+  if (const absl::Status done = work(); !done.ok()) {
+    return {done.code(), absl::StrCat(done.message(), ". The old rows may be gone; the new ones stay in the table ",
+                                      name(), " until you drop it")};
+  }
+  job_.state = Job::State::kOpen;
+  return shop_.Advance(job_, "stage");
+}
+
+absl::Status DropScratchTable(const Workshop& shop, const Job& job) {
+  ABSL_RETURN_IF_ERROR(shop.warehouse.DropTable(job.table, /*purge=*/true));
+  return shop.site.journal.Forget(job);
+}
+
+}  // namespace seam

@@ -1,0 +1,219 @@
+#include "lifecycle/months/statistics.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/storage/footers.h"
+#include "rewriter/skipping.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+// A data file as it is now, with its values still to be filled in.
+struct File {
+  Location location;
+  FileStatistics statistics;
+};
+using Files = std::vector<File>;
+
+void AddFiles(const Partition& partition, const Location& folder, const std::vector<FileStatus>& listed, Files& files) {
+  for (const FileStatus& file : listed) {
+    if (IsDataFile(file)) files.push_back({folder / file.name, {partition, file.name, file.size, file.modified_us}});
+  }
+}
+
+bool IsSameFile(const FileStatistics& a, const FileStatistics& b) {
+  return std::tie(a.partition, a.name, a.bytes, a.modified_us) == std::tie(b.partition, b.name, b.bytes, b.modified_us);
+}
+
+bool AreMeasured(const Files& files, const std::vector<FileStatistics>& recorded) {
+  return !recorded.empty() && std::ranges::is_permutation(files, recorded, IsSameFile, &File::statistics);
+}
+
+// A local disk is not probed, which would take a write and a query. One that is not the engine's has other files, or
+// other times, than were measured through the engine.
+absl::StatusOr<Storage*> StorageToRead(const Workshop& shop, const Location& location) {
+  static Storage* const kLocal = OpenLocalStorage().release();
+  return location.is_local() ? kLocal : shop.RequireStorage(location, location);
+}
+
+absl::StatusOr<std::map<Month, Files>> ListMonths(const Workshop& shop, const Layout& layout,
+                                                  const std::vector<Generation>& generations) {
+  std::map<TableName, std::set<Generation>> by_tier;
+  for (const auto& [month, merged] : layout.months) {
+    if (std::ranges::count(generations, merged.generation) > 0) by_tier[merged.table].insert(merged.generation);
+  }
+  std::map<Month, Files> months;
+  for (const auto& [name, wanted] : by_tier) {
+    ABSL_ASSIGN_OR_RETURN(const TableInfo tier, shop.warehouse.Describe(name));
+    ABSL_ASSIGN_OR_RETURN(std::vector<Partition> partitions, shop.warehouse.ListPartitions(tier));
+    const auto generation_of = [&layout](const Partition& each) {
+      return layout.time.GenerationOf(each).value_or(Generation{Month(), 0});
+    };
+    std::erase_if(partitions, [&](const Partition& each) { return !wanted.contains(generation_of(each)); });
+    ABSL_ASSIGN_OR_RETURN(const Locations locations,
+                          shop.warehouse.Locate(tier, {partitions.begin(), partitions.end()}, /*all=*/false));
+    for (const auto& [partition, location] : locations) {
+      ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageToRead(shop, location));
+      ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> listed, ListFiles(*storage, location));
+      AddFiles(partition, location, listed, months[generation_of(partition).month]);
+    }
+  }
+  return months;
+}
+
+std::vector<Generation> AllGenerations(const Layout& layout) {
+  std::vector<Generation> generations;
+  for (const auto& [month, merged] : layout.months) generations.push_back(merged.generation);
+  return generations;
+}
+
+// The files were listed beforehand, so one that changes meanwhile is never taken for the one that was measured.
+absl::Status Measure(const Workshop& shop, const Layout& layout, const Files& files, MergedMonth& month,
+                     Manifest& manifest) {
+  ABSL_ASSIGN_OR_RETURN(const auto measured, shop.warehouse.Measure(layout, month));
+  std::map<std::string, const Statistics*> by_path;
+  for (const auto& [uri, values] : measured) {
+    for (const std::string& spelling : {uri, PercentDecoded(uri)}) by_path[Location(spelling).path()] = &values;
+  }
+  std::vector<FileStatistics> statistics;
+  std::set<const Statistics*> found;
+  for (const File& file : files) {
+    FileStatistics& own = statistics.emplace_back(file.statistics);
+    if (const auto values = by_path.find(file.location.path()); values != by_path.end()) {
+      own.values = *values->second;
+      found.insert(values->second);
+    }
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.RequireStorage(file.location, Location(layout.location)));
+    ABSL_ASSIGN_OR_RETURN(const FileFacts facts, ReadFileFacts(*storage, file.location, own.bytes, /*is_text=*/false));
+    if (facts.rows.value_or(own.values.rows) == own.values.rows) continue;
+    return absl::FailedPreconditionError(
+        absl::StrCat("the engine shows ", shop.user, " only ", own.values.rows, " rows of ", file.location));
+  }
+  if (found.size() != measured.size())
+    return absl::FailedPreconditionError("the engine read files that seam does not see");
+  month.statistics = Combine(statistics, layout.data_columns);
+  manifest.statistics = std::move(statistics);
+  return absl::OkStatus();
+}
+
+absl::Status Tolerate(const Workshop& shop, std::string_view subject, const absl::Status& status) {
+  if (status.ok() || absl::IsCancelled(status) || absl::IsUnavailable(status)) return status;
+  shop.observer.Log(absl::StrCat("Warning: no statistics were taken of ", subject, ": ", status.message()));
+  return absl::OkStatus();
+}
+
+void AddRows(const Layout& layout, const MergedMonth& month, const FileStatistics& file, std::string_view state,
+             ResultSet& result) {
+  const auto number = [state](int64_t value) {
+    return state == "missing" ? std::nullopt : std::optional(absl::StrCat(value));
+  };
+  ResultSet::Row row = {MonthName(month.generation.month),
+                        month.table.ToString(),
+                        PartitionName(layout.partition_columns, file.partition),
+                        file.name,
+                        number(file.values.rows),
+                        absl::StrCat(file.bytes),
+                        {},
+                        {},
+                        {},
+                        {},
+                        std::string(state)};
+  if (file.values.columns.empty()) result.rows.push_back(row);
+  for (const Column& column : layout.VisibleColumns()) {
+    const auto found =
+        file.values.columns.find(absl::AsciiStrToLower(layout.spec ? layout.spec->StoredAs(column) : column.name));
+    if (found == file.values.columns.end()) continue;
+    const ColumnStatistics& values = found->second;
+    row[6] = column.name;
+    row[7] = values.min;
+    row[8] = values.max_is_cut ? values.max.value_or("") + "..." : values.max;
+    row[9] = number(values.nulls);
+    result.rows.push_back(row);
+  }
+}
+
+}  // namespace
+
+absl::Status MeasureIncoming(const Workshop& shop, const Layout& layout, MovePlan& plan) {
+  if (!plan.after) return absl::OkStatus();
+  Files files;
+  for (const Piece& piece : plan.incoming) AddFiles(piece.partition, piece.location, piece.files, files);
+  return Tolerate(shop, MonthName(plan.month), Measure(shop, layout, files, *plan.after, plan.manifest_after));
+}
+
+absl::Status RefreshStatistics(const Workshop& shop, const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(table));
+  const absl::StatusOr<std::map<Month, Files>> listed = ListMonths(shop, layout, AllGenerations(layout));
+  if (!listed.ok()) return Tolerate(shop, table.ToString(), listed.status());
+  Change change{.table = table};
+  for (const auto& [month, files] : *listed) {
+    ABSL_ASSIGN_OR_RETURN(Manifest manifest, shop.site.catalog.ManifestOf(table, month));
+    MergedMonth& merged = layout.months.at(month);
+    if (files.empty() ||
+        (AreMeasured(files, manifest.statistics) && merged.statistics.columns.size() == layout.data_columns.size()))
+      continue;
+    const absl::Status measured = Measure(shop, layout, files, merged, manifest);
+    ABSL_RETURN_IF_ERROR(Tolerate(shop, MonthName(month), measured));
+    if (measured.ok()) change.manifests[month] = std::move(manifest);
+  }
+  if (change.manifests.empty()) return absl::OkStatus();
+  change.layout = std::move(layout);
+  return shop.site.catalog.Commit(std::move(change)).status();
+}
+
+absl::StatusOr<std::vector<Generation>> FindUnchanged(const Workshop& shop, const Layout& layout,
+                                                      const std::vector<Generation>& generations) {
+  ABSL_ASSIGN_OR_RETURN(const auto listed, ListMonths(shop, layout, generations));
+  std::vector<Generation> unchanged;
+  for (const auto& [month, files] : listed) {
+    ABSL_ASSIGN_OR_RETURN(const Manifest manifest, shop.site.catalog.ManifestOf(layout.name, month));
+    // The manifest may be newer than the layout, whose statistics are the ones that were used.
+    const MergedMonth& merged = layout.months.at(month);
+    const std::shared_ptr<const Snapshot> now = shop.site.catalog.snapshot();
+    const Layout* current = now->Find(layout.name);
+    const bool is_same = current != nullptr && current->months.contains(month) && current->months.at(month) == merged;
+    if (is_same && AreMeasured(files, manifest.statistics)) unchanged.push_back(merged.generation);
+  }
+  return unchanged;
+}
+
+absl::StatusOr<ResultSet> ShowStatistics(const Workshop& shop, const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(table));
+  // They show values, so the engine must let the caller read those.
+  std::set<TableName> holders = layout.TiersInUse();
+  holders.insert(table);
+  for (const TableName& holder : holders) {
+    ABSL_RETURN_IF_ERROR(
+        shop.warehouse.RunIn(holder.database, absl::StrCat("SELECT * FROM ", QuoteName(holder), " LIMIT 0")).status());
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto listed, ListMonths(shop, layout, AllGenerations(layout)));
+  ResultSet result{{{"month"},
+                    {"table"},
+                    {"partition"},
+                    {"file"},
+                    {"rows", true},
+                    {"bytes", true},
+                    {"column"},
+                    {"min"},
+                    {"max"},
+                    {"nulls", true},
+                    {"state"}}};
+  for (const auto& [month, files] : listed) {
+    ABSL_ASSIGN_OR_RETURN(const Manifest manifest, shop.site.catalog.ManifestOf(table, month));
+    const std::string_view state = AreMeasured(files, manifest.statistics) ? "current" : "stale";
+    for (const File& file : files) {
+      const auto recorded = std::ranges::find_if(
+          manifest.statistics, [&file](const FileStatistics& each) { return IsSameFile(each, file.statistics); });
+      const bool is_recorded = recorded != manifest.statistics.end();
+      AddRows(layout, layout.months.at(month), is_recorded ? *recorded : file.statistics,
+              is_recorded ? state : "missing", result);
+    }
+  }
+  return result;
+}
+
+}  // namespace seam

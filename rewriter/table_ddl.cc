@@ -1,0 +1,179 @@
+#include "rewriter/table_ddl.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "rewriter/sql_text.h"
+#include "rewriter/transforms.h"
+
+namespace seam {
+namespace {
+
+bool IsNative(const Column& column, const Spec& spec) {
+  const Field* field = spec.FindIdentity(column.name);
+  return field != nullptr && !field->IsHidden();
+}
+
+std::string PartitionedBy(const Spec& spec, bool with_types) {
+  const auto add = [with_types](std::string* out, const Field& field) {
+    absl::StrAppend(out, QuoteName(field.name), with_types ? " " + field.PartitionColumn().type : "");
+  };
+  return spec.fields.empty() ? "" : absl::StrCat("PARTITIONED BY (", absl::StrJoin(spec.fields, ", ", add), ")");
+}
+
+Tokens From(Tokens tokens, uint32_t offset) {
+  return {std::ranges::lower_bound(tokens, offset, {}, [](const Token& token) { return token.span.begin; }),
+          tokens.end()};
+}
+
+// From the opening parenthesis to the one that closes it.
+Tokens Parenthesized(Tokens tokens) {
+  return tokens.first(std::min(FindOutside(tokens.subspan(1), {")"}) + 2, tokens.size()));
+}
+
+// Those that say how files are written, and what an overwrite means.
+std::string OptionsSql(const TableInfo& model) {
+  std::vector<std::string> options;
+  for (const auto& [key, value] : model.options) {
+    if (key == "compression" || key == "partitionoverwritemode")
+      options.push_back(absl::StrCat(QuoteString(key), " = ", QuoteString(value)));
+  }
+  return options.empty() ? "" : absl::StrCat(" OPTIONS (", absl::StrJoin(options, ", "), ")");
+}
+
+}  // namespace
+
+FileFormat PlainFormatOf(std::string_view format) {
+  if (format == "parquet" || format == "parquetfile" || format.ends_with(".mapredparquetinputformat"))
+    return FileFormat::kParquet;
+  return format == "orc" || format == "orcfile" || format.ends_with(".orcinputformat") ? FileFormat::kOrc
+                                                                                       : FileFormat::kOther;
+}
+
+std::vector<Tokens> ColumnDefinitions(Tokens list) {
+  std::vector<Tokens> items;
+  const Tokens inside = list.subspan(1, FindOutside(list.subspan(1), {")"}));
+  ptrdiff_t parentheses = 0;
+  ptrdiff_t angles = 0;
+  size_t start = 0;
+  for (size_t i = 0; i <= inside.size(); ++i) {
+    if (i == inside.size() || (inside[i].Is(",") && parentheses == 0 && angles == 0)) {
+      if (i > start) items.push_back(inside.subspan(start, i - start));
+      start = i + 1;
+    } else if (const std::string& text = inside[i].text; inside[i].kind == Token::Kind::kSymbol) {
+      parentheses += std::ranges::count(text, '(') - std::ranges::count(text, ')');
+      const bool is_of_type = angles > 0 || (i > 0 && IsAny(inside[i - 1], {"array", "map", "struct", "uniontype"}));
+      if (is_of_type) angles += std::ranges::count(text, '<') - std::ranges::count(text, '>');
+    }
+  }
+  return items;
+}
+
+std::string StoredCreateSql(const Statement& statement, const std::string& sql, const Spec& spec,
+                            const std::vector<Column>& columns, std::string_view source, std::string_view format,
+                            const Dialect& dialect) {
+  const TableClauses& clauses = statement.clauses;
+  const std::string stored_as = format.empty() ? "" : absl::StrCat(" STORED AS ", format);
+  std::vector<Edit> edits = {{clauses.partitioned_by, PartitionedBy(spec, clauses.query.empty()) + stored_as}};
+  if (!clauses.query.empty()) {
+    edits.push_back(
+        {clauses.query, absl::StrCat("SELECT ", StoredValuesSql(columns, spec, dialect), " FROM ", source)});
+  } else if (!clauses.columns.empty()) {
+    const std::vector<Token> tokens = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+    for (const Tokens item : ColumnDefinitions(From(tokens, clauses.columns.begin))) {
+      if (const Field* field = spec.FindIdentity(item.front().text))
+        edits.push_back({item.front().span, QuoteName(field->StoredAs())});
+    }
+  }
+  return ApplyEdits(sql, std::move(edits));
+}
+
+std::string VisibleCreateSql(const std::string& sql, const Layout& root, const Spec& current, const Dialect& dialect) {
+  const std::vector<Token> all = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+  const Tokens tokens = all;
+  const bool is_plain = current == root.spec && std::ranges::none_of(current.fields, &Field::IsHidden);
+  if (is_plain || FindOutside(tokens, {"("}) == tokens.size()) return sql;
+  const Tokens list = Parenthesized(tokens.subspan(FindOutside(tokens, {"("})));
+  std::vector<Tokens> definitions = ColumnDefinitions(list);
+
+  const Tokens rest = From(tokens, list.back().span.end);
+  Tokens clause = rest.subspan(FindOutside(rest, {"partitioned"}));
+  // Where there is none, it goes after the clauses that Hive wants before it.
+  const Tokens after = rest.subspan(FindOutside(rest, {"row", "stored", "location", "tblproperties"}));
+  const uint32_t place = after.empty() ? static_cast<uint32_t>(sql.size()) : after.front().span.begin;
+  // Without one transform, the statement would make a plain table.
+  const auto add = [&current](std::string* out, const Field& field) {
+    const bool is_bare = std::ranges::all_of(
+        current.fields, [&](const Field& each) { return current.FindIdentity(each.name) != nullptr; });
+    *out += is_bare ? absl::StrCat("identity(", field.ToString(), ")") : field.ToString();
+  };
+  Edit partitioning{
+      {place, place},
+      current.fields.empty() ? "" : absl::StrCat("PARTITIONED BY (", absl::StrJoin(current.fields, ", ", add), ")")};
+  if (clause.size() > 2) {
+    clause = clause.first(2 + Parenthesized(clause.subspan(2)).size());
+    partitioning.span = SpanOf(clause);
+    std::ranges::copy_if(ColumnDefinitions(clause.subspan(2)), std::back_inserter(definitions),
+                         [](Tokens item) { return item.size() > 1; });
+  } else if (!current.fields.empty()) {
+    partitioning.text += "\n";
+  }
+
+  std::vector<std::string> shown;
+  for (const Column& column : root.VisibleColumns()) {
+    const std::string stored = absl::AsciiStrToLower(root.spec->StoredAs(column));
+    const auto item = std::ranges::find(definitions, stored, [](Tokens each) { return each.front().text; });
+    if (item == definitions.end()) continue;
+    const std::string name = column.Is(stored) ? std::string(item->front().span.In(sql)) : QuoteName(column.name);
+    shown.push_back(absl::StrCat(name, " ", SpanOf(item->subspan(1)).In(sql)));
+  }
+  return ApplyEdits(sql, {{SpanOf(list), absl::StrCat("(\n  ", absl::StrJoin(shown, ",\n  "), ")")}, partitioning});
+}
+
+std::string CreateMemberSql(const TableName& name, const Layout& root, const TableInfo& model,
+                            const std::vector<Column>& columns, const Spec& spec, std::string_view location,
+                            const Dialect& dialect) {
+  const bool by_query = dialect.abbreviates_types && std::ranges::any_of(columns, [](const Column& column) {
+                          return absl::StrContains(column.type, '<');
+                        });
+  std::vector<std::string> items;
+  for (const Column& column : columns) {
+    if (IsNative(column, spec)) continue;
+    const std::string in_root = root.spec->StoredAs(column);
+    const auto given = model.defaults.find(absl::AsciiStrToLower(in_root));
+    items.push_back(by_query ? absl::StrCat(QuoteName(in_root), " AS ", QuoteName(spec.StoredAs(column)))
+                             : absl::StrCat(QuoteName(spec.StoredAs(column)), " ", column.type,
+                                            given == model.defaults.end() ? "" : " DEFAULT " + given->second));
+  }
+  const bool is_external = dialect.owns_files_by_property || (!location.empty() && model.provider.empty());
+  std::string sql = absl::StrCat("CREATE ", is_external ? "EXTERNAL " : "", "TABLE ", QuoteName(name));
+  if (!by_query) absl::StrAppend(&sql, " (", absl::StrJoin(items, ", "), ")");
+  const std::string_view format = model.format == FileFormat::kOrc ? "ORC" : "PARQUET";
+  if (!model.provider.empty()) absl::StrAppend(&sql, " USING ", format, OptionsSql(model));
+  absl::StrAppend(&sql, " ", PartitionedBy(spec, !by_query));
+  if (model.provider.empty()) absl::StrAppend(&sql, " STORED AS ", format);
+  if (!location.empty()) absl::StrAppend(&sql, " LOCATION ", QuoteString(location));
+  if (location.empty() && is_external) sql += " TBLPROPERTIES ('external.table.purge' = 'true')";
+  if (!by_query) return sql;
+  for (const Field& field : spec.fields)
+    items.push_back(absl::StrCat(Cast("NULL", "", field.PartitionColumn().type), " AS ", QuoteName(field.name)));
+  return absl::StrCat(sql, " AS SELECT ", absl::StrJoin(items, ", "), " FROM ", QuoteName(root.name), " WHERE false");
+}
+
+std::string StoredValuesSql(const std::vector<Column>& columns, const Spec& spec, const Dialect& dialect) {
+  std::vector<std::string> items;
+  for (const Column& column : columns) {
+    if (!IsNative(column, spec))
+      items.push_back(absl::StrCat(QuoteName(column.name), " AS ", QuoteName(spec.StoredAs(column))));
+  }
+  for (const Field& field : spec.fields) {
+    items.push_back(absl::StrCat(FieldSql(field, QuoteName(field.source.name), spec.timezone, dialect), " AS ",
+                                 QuoteName(field.name)));
+  }
+  return absl::StrJoin(items, ", ");
+}
+
+}  // namespace seam

@@ -1,0 +1,39 @@
+// The text of CREATE TABLE, for tables with hidden partitioning.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/layout.h"
+#include "catalog/table.h"
+#include "rewriter/dialect.h"
+#include "rewriter/token_run.h"
+
+namespace seam {
+
+// Parquet or ORC, from what follows USING, STORED AS or INPUTFORMAT. Anything else is kOther.
+FileFormat PlainFormatOf(std::string_view format);
+
+// The items of a list of columns, whose first token is its opening parenthesis.
+std::vector<Tokens> ColumnDefinitions(Tokens list);
+
+// The user's CREATE TABLE, for the table as it is stored. `columns` are those that it names or selects; with a query,
+// the rows come from `source` instead. `format` is added if the statement names none.
+std::string StoredCreateSql(const Statement& statement, const std::string& sql, const Spec& spec,
+                            const std::vector<Column>& columns, std::string_view source, std::string_view format,
+                            const Dialect& dialect);
+
+// What SHOW CREATE TABLE gives for the stored table `root`, as a statement that makes it with `current`.
+std::string VisibleCreateSql(const std::string& sql, const Layout& root, const Spec& current, const Dialect& dialect);
+
+// An empty table with these columns of `root`, stored under `spec` in the format that `model` describes. Without a
+// location it owns its files.
+std::string CreateMemberSql(const TableName& name, const Layout& root, const TableInfo& model,
+                            const std::vector<Column>& columns, const Spec& spec, std::string_view location,
+                            const Dialect& dialect);
+
+// The select list that turns rows with these columns into the stored ones: data columns, then partition columns.
+std::string StoredValuesSql(const std::vector<Column>& columns, const Spec& spec, const Dialect& dialect);
+
+}  // namespace seam
