@@ -44,7 +44,7 @@ struct Field {
   Column PartitionColumn() const;
   // The column that holds the source's values. An identity field has taken the source's own name, and a folder's name
   // cannot hold every value.
-  std::string StoredAs() const { return transform == Transform::kIdentity ? source.name + "_source" : source.name; }
+  std::string StoredAs() const { return transform == Transform::kIdentity ? "seam_" + source.name : source.name; }
   // How its values spell a time, such as yyyy-MM-dd. Empty if they do not.
   std::string_view TimeFormat() const;
   // Whether the two partition rows alike, whatever their names.

@@ -175,6 +175,10 @@ absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement,
       (statement.target_is_view || !context.Resolve(statement.target) || IsTemporary(statement.target, context))) {
     return Plan();
   }
+  // Impala has a statement of this form.
+  if (statement.kind == Kind::kShowStats && context.dialect.lists_partitions_as_table &&
+      context.FindListed(statement.target) == nullptr)
+    return Plan();
   if (statement.kind >= Kind::kAddPartitions && context.FindListed(statement.target) != nullptr) {
     ABSL_RETURN_IF_ERROR(CheckNotATier(statement.target, context));
   }

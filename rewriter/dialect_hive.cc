@@ -9,7 +9,8 @@ namespace {
 
 std::string Checksum(const std::vector<Column>& columns) {
   const auto add = [](std::string* out, const Column& column) {
-    absl::SubstituteAndAppend(out, "$0, $0 IS NULL", QuoteName(column.name));
+    absl::SubstituteAndAppend(out, column.type == "hex" ? "hex($0), $0 IS NULL" : "$0, $0 IS NULL",
+                              QuoteName(column.name));
   };
   // The hash is linear in its columns; without the CRC, two rows could swap a value unnoticed.
   return absl::StrCat("sum(crc32(CAST(murmur_hash(", absl::StrJoin(columns, ", ", add), ") AS STRING)))");

@@ -164,7 +164,13 @@ class Pruner {
 
   std::string OnField(const Restriction& leaf, const Field& field, const std::string& column,
                       std::string_view format) const {
-    if (leaf.kind == Kind::kNull) return column + " IS NULL";
+    // Hive takes the default partition of a string column now for NULL, and now for its name. It fails on an expression
+    // that equals that name.
+    if (leaf.kind == Kind::kNull) {
+      return field.PartitionColumn().IsInteger()
+                 ? column + " IS NULL"
+                 : absl::Substitute("($0 IS NULL OR instr($0, '$1') = 1)", column, kDefaultPartition);
+    }
     const ColumnType type = ColumnType::Of(field.source.type);
     const std::string& zone = layout_.spec->timezone;
     const auto value_of = [&](const Bound& bound) { return FieldSql(field, bound.sql, zone, dialect_); };

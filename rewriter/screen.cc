@@ -1,5 +1,7 @@
 #include "rewriter/screen.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "catalog/words.h"
@@ -16,6 +18,19 @@ bool MayHoldPath(std::string_view sql) {
     const bool after_dot_or_comment = before.ends_with('.') || before.ends_with('/');
     if (after_dot_or_comment && absl::StrContains(sql.substr(open, close - open), '/')) return true;
     open = close;
+  }
+  return false;
+}
+
+// PARTITIONED BY (..., f(...)). A comment or a quoted name may hide a parenthesis.
+bool MayHaveTransforms(std::string_view sql) {
+  if (!absl::StrContainsIgnoreCase(sql, "partitioned")) return false;
+  const std::string lower = absl::AsciiStrToLower(sql);
+  for (size_t at = lower.find("partitioned"); at != std::string::npos; at = lower.find("partitioned", at + 1)) {
+    const std::string_view start = sql.substr(at, sql.find(')', at) - at);
+    if (std::ranges::count(start, '(') > 1 || start.find_first_of("-/") != std::string_view::npos ||
+        std::ranges::count(start, '`') % 2 == 1)
+      return true;
   }
   return false;
 }
@@ -46,8 +61,7 @@ bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Tempora
            (has_call &&
             (word == "select" || word == "values" || word == "declare" || word == "set" || word == "begin"));
   };
-  const auto may_have_fields = [](std::string_view word) { return word == "partitioned"; };
-  return AnyWord(sql, may_have_fields) || (!snapshot.layouts().empty() && AnyWord(sql, may_lead_to_tables)) ||
+  return MayHaveTransforms(sql) || (!snapshot.layouts().empty() && AnyWord(sql, may_lead_to_tables)) ||
          ConcernsSeam(sql, snapshot, temporaries);
 }
 

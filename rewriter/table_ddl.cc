@@ -44,6 +44,33 @@ std::string OptionsSql(const TableInfo& model) {
   return options.empty() ? "" : absl::StrCat(" OPTIONS (", absl::StrJoin(options, ", "), ")");
 }
 
+// What follows the name in CREATE TABLE. `place` has the last clauses before a query.
+std::string DefinitionSql(const Layout& root, const TableInfo& model, const std::vector<Column>& columns,
+                          const Spec& spec, std::string_view place, const Dialect& dialect) {
+  const bool by_query = dialect.abbreviates_types && std::ranges::any_of(columns, [](const Column& column) {
+                          return absl::StrContains(column.type, '<');
+                        });
+  std::vector<std::string> items;
+  for (const Column& column : columns) {
+    if (IsNative(column, spec)) continue;
+    const std::string in_root = root.spec->StoredAs(column);
+    const auto given = model.defaults.find(absl::AsciiStrToLower(in_root));
+    items.push_back(by_query ? absl::StrCat(QuoteName(in_root), " AS ", QuoteName(spec.StoredAs(column)))
+                             : absl::StrCat(QuoteName(spec.StoredAs(column)), " ", column.type,
+                                            given == model.defaults.end() ? "" : " DEFAULT " + given->second));
+  }
+  std::string sql = by_query ? "" : absl::StrCat(" (", absl::StrJoin(items, ", "), ")");
+  const std::string_view format = model.format == FileFormat::kOrc ? "ORC" : "PARQUET";
+  if (!model.provider.empty()) absl::StrAppend(&sql, " USING ", format, OptionsSql(model));
+  absl::StrAppend(&sql, " ", PartitionedBy(spec, !by_query));
+  if (model.provider.empty()) absl::StrAppend(&sql, " STORED AS ", format);
+  sql += place;
+  if (!by_query) return sql;
+  for (const Field& field : spec.fields)
+    items.push_back(absl::StrCat(Cast("NULL", "", field.PartitionColumn().type), " AS ", QuoteName(field.name)));
+  return absl::StrCat(sql, " AS SELECT ", absl::StrJoin(items, ", "), " FROM ", QuoteName(root.name), " WHERE false");
+}
+
 }  // namespace
 
 FileFormat PlainFormatOf(std::string_view format) {
@@ -133,34 +160,21 @@ std::string VisibleCreateSql(const std::string& sql, const Layout& root, const S
   return ApplyEdits(sql, {{SpanOf(list), absl::StrCat("(\n  ", absl::StrJoin(shown, ",\n  "), ")")}, partitioning});
 }
 
-std::string CreateMemberSql(const TableName& name, const Layout& root, const TableInfo& model,
-                            const std::vector<Column>& columns, const Spec& spec, std::string_view location,
-                            const Dialect& dialect) {
-  const bool by_query = dialect.abbreviates_types && std::ranges::any_of(columns, [](const Column& column) {
-                          return absl::StrContains(column.type, '<');
-                        });
-  std::vector<std::string> items;
-  for (const Column& column : columns) {
-    if (IsNative(column, spec)) continue;
-    const std::string in_root = root.spec->StoredAs(column);
-    const auto given = model.defaults.find(absl::AsciiStrToLower(in_root));
-    items.push_back(by_query ? absl::StrCat(QuoteName(in_root), " AS ", QuoteName(spec.StoredAs(column)))
-                             : absl::StrCat(QuoteName(spec.StoredAs(column)), " ", column.type,
-                                            given == model.defaults.end() ? "" : " DEFAULT " + given->second));
-  }
+std::string CreateMemberSql(const TableName& name, const Layout& root, const TableInfo& model, const Spec& spec,
+                            std::string_view location, const Dialect& dialect) {
   const bool is_external = dialect.owns_files_by_property || (!location.empty() && model.provider.empty());
-  std::string sql = absl::StrCat("CREATE ", is_external ? "EXTERNAL " : "", "TABLE ", QuoteName(name));
-  if (!by_query) absl::StrAppend(&sql, " (", absl::StrJoin(items, ", "), ")");
-  const std::string_view format = model.format == FileFormat::kOrc ? "ORC" : "PARQUET";
-  if (!model.provider.empty()) absl::StrAppend(&sql, " USING ", format, OptionsSql(model));
-  absl::StrAppend(&sql, " ", PartitionedBy(spec, !by_query));
-  if (model.provider.empty()) absl::StrAppend(&sql, " STORED AS ", format);
-  if (!location.empty()) absl::StrAppend(&sql, " LOCATION ", QuoteString(location));
-  if (location.empty() && is_external) sql += " TBLPROPERTIES ('external.table.purge' = 'true')";
-  if (!by_query) return sql;
-  for (const Field& field : spec.fields)
-    items.push_back(absl::StrCat(Cast("NULL", "", field.PartitionColumn().type), " AS ", QuoteName(field.name)));
-  return absl::StrCat(sql, " AS SELECT ", absl::StrJoin(items, ", "), " FROM ", QuoteName(root.name), " WHERE false");
+  std::string place = location.empty() ? "" : " LOCATION " + QuoteString(location);
+  if (location.empty() && is_external) place = " TBLPROPERTIES ('external.table.purge' = 'true')";
+  // Hive allows an external table no defaults, and seam's INSERT gives every column.
+  TableInfo without_defaults = model;
+  without_defaults.defaults.clear();
+  return absl::StrCat("CREATE ", is_external ? "EXTERNAL " : "", "TABLE ", QuoteName(name),
+                      DefinitionSql(root, without_defaults, root.VisibleColumns(), spec, place, dialect));
+}
+
+std::string CreateStageSql(const TableName& name, const Layout& root, const TableInfo& model,
+                           const std::vector<Column>& columns, const Dialect& dialect) {
+  return absl::StrCat("CREATE TABLE ", QuoteName(name), DefinitionSql(root, model, columns, Spec(), "", dialect));
 }
 
 std::string StoredValuesSql(const std::vector<Column>& columns, const Spec& spec, const Dialect& dialect) {

@@ -27,11 +27,13 @@ std::string StoredCreateSql(const Statement& statement, const std::string& sql, 
 // What SHOW CREATE TABLE gives for the stored table `root`, as a statement that makes it with `current`.
 std::string VisibleCreateSql(const std::string& sql, const Layout& root, const Spec& current, const Dialect& dialect);
 
-// An empty table with these columns of `root`, stored under `spec` in the format that `model` describes. Without a
-// location it owns its files.
-std::string CreateMemberSql(const TableName& name, const Layout& root, const TableInfo& model,
-                            const std::vector<Column>& columns, const Spec& spec, std::string_view location,
-                            const Dialect& dialect);
+// These make an empty table in the format that `model`, the description of `root`, has. A member is stored under
+// `spec`, and without a location it owns its files. A stage has some of the columns, with their defaults, and no
+// partitions.
+std::string CreateMemberSql(const TableName& name, const Layout& root, const TableInfo& model, const Spec& spec,
+                            std::string_view location, const Dialect& dialect);
+std::string CreateStageSql(const TableName& name, const Layout& root, const TableInfo& model,
+                           const std::vector<Column>& columns, const Dialect& dialect);
 
 // The select list that turns rows with these columns into the stored ones: data columns, then partition columns.
 std::string StoredValuesSql(const std::vector<Column>& columns, const Spec& spec, const Dialect& dialect);

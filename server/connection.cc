@@ -8,6 +8,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "lifecycle/months/inventory.h"
 #include "server/local_operation.h"
 #include "server/router.h"
 #include "server/session_caller.h"
@@ -219,9 +220,9 @@ class Connection {
     if (route.plan.command) {
       const std::shared_ptr<Caller> caller = NewSessionCaller(proxy_, executor, session, request, route, local);
       const auto work = [&workbench = proxy_.workbench, local, caller, login = session->login,
-                         database = route.database,
+
                          command = std::make_shared<const Command>(*std::move(route.plan.command))] {
-        local->Finish(workbench.Run(*command, database, login, *local, *caller));
+        local->Finish(workbench.Run(*command, login, *local, *caller));
       };
       if (!proxy_.commands.Start(work)) {
         local->Finish(absl::ResourceExhaustedError(

@@ -110,7 +110,6 @@ class Router {
     }
     const absl::StatusOr<CurrentDatabase> database = co_await LearnDatabase();
     if (!database.ok()) co_return database.status();
-    route_.database = database->name;
 
     if (!database->in_default_catalog) route_.catalog_prefix = absl::StrCat(proxy_.dialect->default_catalog, ".");
 

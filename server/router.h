@@ -15,7 +15,7 @@ namespace seam {
 
 struct Route {
   Plan plan;
-  std::string database;  // The session's current one, if the statement was planned.
+
   std::string catalog_prefix;
   RelayedStatement relayed;
 };

@@ -78,7 +78,17 @@ def tour(spark: Spark, seam: Seam) -> None:
     say("5. The statement decides whether a dropped partition's files go")
     show(seam.jdbc_url(), "ALTER TABLE hourly DROP PARTITION (dt > '2018033106') WITH DATA")
     describe(spark, via)
-    if wrong == right or set(answers) != {right}:
+    say("6. Hidden partitioning on a plain Parquet table: filter on the timestamp, and never name a partition")
+    day = show(
+        seam.jdbc_url(),
+        "CREATE TABLE clicks (id BIGINT, udt TIMESTAMP) USING parquet PARTITIONED BY (days(udt))",
+        "INSERT INTO clicks SELECT id, timestamp_seconds(1640822400 + id * 3600) FROM range(48)",
+        "ALTER TABLE clicks REPLACE PARTITION FIELD days(udt) WITH hours(udt)",
+        "INSERT INTO clicks VALUES (48, TIMESTAMP '2021-12-31 23:30:00')",
+        "SHOW PHYSICAL PARTITIONS clicks",
+        "SELECT count(*) AS n FROM clicks WHERE to_date(udt) = '2021-12-31'",
+    )
+    if wrong == right or set(answers) != {right} or "| 25 " not in day:
         sys.exit("The answers are not what the tour says.")
 
 

@@ -110,6 +110,31 @@ class Iceberg(Spark):
         return int(re.findall(r"resultDataFiles=CounterResult\{unit=COUNT, value=(\d+)", self.log()[-200_000:])[-1])
 
 
+class Delta(Spark):
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory)
+        self.conf = {
+            "spark.driver.extraClassPath": ":".join(
+                jar for jar in maven_class_path("delta").split(":") if "/io/" in jar
+            ),
+            "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+            "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        }
+
+
+class Hudi(Spark3):
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory)
+        self.conf = {
+            "spark.driver.extraClassPath": next(jar for jar in maven_class_path("hudi").split(":") if "-bundle" in jar),
+            "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+            "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
+            "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
+            # It would listen on every interface.
+            "spark.hoodie.embed.timeline.server": "false",
+        }
+
+
 class Hive(Engine):
     def __init__(self, directory: Path) -> None:
         local = {

@@ -24,8 +24,7 @@ namespace {
 
 using Kind = Statement::Kind;
 
-absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command, std::string_view current_database,
-                                   Caller& caller) {
+absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command, Caller& caller) {
   switch (command.statement.kind) {
     case Kind::kQuery:
     case Kind::kLoad:
@@ -58,7 +57,7 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
     case Kind::kShowPhysicalPartitions:
       return ShowPhysicalPartitions(shop, command);
     case Kind::kDropPartitions:
-      return DropPartitions(shop, command, current_database);
+      return DropPartitions(shop, command, caller);
     case Kind::kSetPolicy:
       return SetPolicyOfMembers(shop, command, caller);
     case Kind::kUnsetPolicy:
@@ -92,14 +91,14 @@ absl::Status Workbench::WithWorkshop(const Login& login, Observer& observer,
   return work({site, warehouse, *storages, observer, login.EffectiveUser()});
 }
 
-absl::StatusOr<ResultSet> Workbench::Run(const Command& command, std::string_view current_database, const Login& login,
-                                         Observer& observer, Caller& caller) const {
+absl::StatusOr<ResultSet> Workbench::Run(const Command& command, const Login& login, Observer& observer,
+                                         Caller& caller) const {
   if (command.statement.kind == Kind::kShowPolicies) return ShowPolicies(site);
   if (command.statement.kind == Kind::kShowJobs) return ShowJobs(site);
   if (command.statement.kind == Kind::kShowCreate) return ShowCreateTable(site, command, caller);
   ResultSet result;
   const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& shop) -> absl::Status {
-    const auto run = [&](const Command& each) { return Dispatch(shop, each, current_database, caller); };
+    const auto run = [&](const Command& each) { return Dispatch(shop, each, caller); };
     const bool has_members =
         IsForEachMember(command.statement.kind) && shop.LayoutOf(command.table).value_or(Layout()).spec;
     ABSL_ASSIGN_OR_RETURN(result, has_members ? RunOnMembers(shop, command, caller, run) : run(command));

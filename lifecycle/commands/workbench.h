@@ -23,8 +23,7 @@ struct Workbench {
                             absl::FunctionRef<absl::Status(const Workshop&)> work) const;
 
   // An error starts with the table's name, unless it is the engine's answer to the caller's own statement.
-  absl::StatusOr<ResultSet> Run(const Command& command, std::string_view current_database, const Login& login,
-                                Observer& observer, Caller& caller) const;
+  absl::StatusOr<ResultSet> Run(const Command& command, const Login& login, Observer& observer, Caller& caller) const;
 };
 
 // By the product name that an engine reports.

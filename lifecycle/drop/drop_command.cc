@@ -153,13 +153,12 @@ absl::StatusOr<ResultSet> DropChosen(const Workshop& shop, const Statement& stat
 
 }  // namespace
 
-absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& command,
-                                         std::string_view current_database) {
+absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& command, Caller& caller) {
   const Statement& statement = command.statement;
   ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(command.table));
   if (table.is_view || table.has_own_metadata) {
-    if (!statement.with_data && !statement.dry_run) return shop.warehouse.RunIn(current_database, command.sql);
+    if (!statement.with_data && !statement.dry_run) return caller.RunVerbatim(command.sql);
     return absl::InvalidArgumentError(table.is_view
                                           ? "it is a view, and has no files of its own"
                                           : "its own table format manages its files, so seam leaves them alone");

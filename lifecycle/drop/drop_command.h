@@ -2,13 +2,13 @@
 #pragma once
 
 #include "absl/status/statusor.h"
+#include "lifecycle/jobs/caller.h"
 #include "lifecycle/jobs/workshop.h"
 #include "rewriter/planner.h"
 
 namespace seam {
 
 // Checks every spec and every location before it drops anything. One row for each partition.
-absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& command,
-                                         std::string_view current_database);
+absl::StatusOr<ResultSet> DropPartitions(const Workshop& shop, const Command& command, Caller& caller);
 
 }  // namespace seam

@@ -88,8 +88,7 @@ absl::StatusOr<Layout> CreateMember(const Workshop& shop, const Layout& root, co
     const absl::StatusOr<std::optional<Location>> folder = FolderBeside(shop, table, name);
     if (absl::IsAlreadyExists(folder.status())) continue;
     ABSL_RETURN_IF_ERROR(folder.status());
-    const std::string create =
-        CreateMemberSql(name, root, table, root.VisibleColumns(), spec, *folder ? (*folder)->ToString() : "", dialect);
+    const std::string create = CreateMemberSql(name, root, table, spec, *folder ? (*folder)->ToString() : "", dialect);
     ABSL_RETURN_IF_ERROR(shop.warehouse.RunIn(name.database, create).status());
     ABSL_ASSIGN_OR_RETURN(const TableInfo made, shop.warehouse.Describe(name));
     return NewLayout(shop, made, spec, root.policy.settings);

@@ -77,13 +77,15 @@ absl::StatusOr<std::unique_ptr<HiddenWrite>> HiddenWrite::Create(const Workshop&
   std::erase_if(staged, [&insert](const Column& column) { return StaticValue(insert.partition, column) != nullptr; });
   ABSL_ASSIGN_OR_RETURN(const TableInfo model, shop.warehouse.Describe(root.name));
   ABSL_ASSIGN_OR_RETURN(write->scratch_, ScratchTable::Reserve(shop, root.name));
-  const std::string create = CreateMemberSql(write->stage(), root, model, staged, Spec(), "", caller.dialect());
+  const std::string create = CreateStageSql(write->stage(), root, model, staged, caller.dialect());
   ABSL_RETURN_IF_ERROR(shop.warehouse.RunIn(root.name.database, create).status()).SetPrepend()
       << "an INSERT into it needs a scratch table in the same database. ";
   return write;
 }
 
 absl::Status HiddenWrite::Deliver() {
+  // Spark's writers to one table share a folder, and can lose each other's files. Jobs need not wait for this lock.
+  ABSL_ASSIGN_OR_RETURN(const auto turn, shop_.Lock({table_.database, table_.table + " (inserts)"}));
   // A change of zone in place holds the table, and does not start while this write is in the journal.
   for (; shop_.site.traffic.Enter(WordSet(table_.table)) == nullptr; shop_.observer.Pause())
     ABSL_RETURN_IF_ERROR(shop_.CheckCancelled());
@@ -232,7 +234,7 @@ absl::Status HiddenWrite::ReplaceRows(const std::vector<const Layout*>& members,
       ABSL_RETURN_IF_ERROR(
           member->partition_columns.empty()
               ? WriteMember(shop_, InsertSql(*member, /*overwrite=*/true) + " WHERE false", member->name, caller_)
-              : DropPartitions(shop_, drop, member->name.database).status());
+              : DropPartitions(shop_, drop, caller_).status());
     }
     return WriteMember(shop_, insert, current.name, caller_);
   });

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "lifecycle/jobs/detach.h"
 #include "lifecycle/months/inventory.h"
+#include "lifecycle/months/verification.h"
 
 namespace seam {
 namespace {
@@ -128,8 +129,8 @@ absl::Status AdoptMonths(const Workshop& shop, const std::vector<Partition>& par
 
 absl::StatusOr<std::set<std::string>> FindCopiedHours(const Workshop& shop, const Layout& layout,
                                                       const MergedMonth& month, const std::set<std::string>& hours) {
-  ABSL_ASSIGN_OR_RETURN(Tallies merged, shop.warehouse.Count(layout, {.month = month}, layout.data_columns));
-  ABSL_ASSIGN_OR_RETURN(const Tallies own, shop.warehouse.Count(layout, {.hours = hours}, layout.data_columns));
+  ABSL_ASSIGN_OR_RETURN(Tallies merged, shop.warehouse.Count(layout, {.month = month}, ChecksumColumns(layout)));
+  ABSL_ASSIGN_OR_RETURN(const Tallies own, shop.warehouse.Count(layout, {.hours = hours}, ChecksumColumns(layout)));
   std::set<std::string> copied = hours;
   for (const auto& [partition, tally] : own) {
     if (merged[partition] != tally) copied.erase(layout.time.OriginalOf(partition));

@@ -176,8 +176,8 @@ class MoveJob {
   void DescribeMonth(const Layout& layout, const Tallies& tallies, absl::Time began, MergedMonth& after) {
     const Volume volume = VolumeOf(plan_.incoming);
     Manifest& manifest = plan_.manifest_after;
-    manifest = {tallies,      layout.data_columns, absl::ToUnixMicros(began),
-                volume.files, volume.bytes,        manifest.statistics};
+    manifest = {tallies,      ChecksumColumns(layout), absl::ToUnixMicros(began), volume.files,
+                volume.bytes, manifest.statistics};
     if (!plan_.before || layout.FollowsTimeColumn(*plan_.before)) after.time_rule = layout.policy.TimeRule();
     for (const auto& [partition, tally] : plan_.manifest_before.partitions) {
       if (plan_.before && !plan_.before->masked.contains(partition)) manifest.partitions.try_emplace(partition);

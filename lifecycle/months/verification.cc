@@ -67,7 +67,7 @@ absl::Status CheckManifest(const Layout& layout, const MovePlan& plan, Tallies s
   std::erase_if(recorded, [&plan](const auto& entry) { return !plan.chosen.contains(entry.first); });
   for (Tallies* tallies : {&recorded, &seen}) {
     for (auto& [partition, tally] : *tallies) {
-      if (plan.manifest_before.columns != layout.data_columns) tally.checksum.clear();
+      if (plan.manifest_before.columns != ChecksumColumns(layout)) tally.checksum.clear();
     }
   }
   const std::string difference = FirstDifference(layout.partition_columns, recorded, seen);
@@ -90,11 +90,20 @@ absl::Status CheckCodec(const Workshop& shop, const Layout& layout, const TableI
 
 }  // namespace
 
+std::vector<Column> ChecksumColumns(const Layout& layout) {
+  std::vector<Column> columns = layout.data_columns;
+  for (Column& column : columns) {
+    if (column.type == "binary") column.type = "hex";
+  }
+  return columns;
+}
+
 absl::StatusOr<Tallies> VerifyMove(const Workshop& shop, const Layout& layout, const TableInfo& table,
                                    const MovePlan& plan) {
   ABSL_ASSIGN_OR_RETURN(const Tallies expected,
-                        shop.warehouse.Count(layout, OutgoingRows(layout, plan), layout.data_columns));
-  ABSL_ASSIGN_OR_RETURN(Tallies found, shop.warehouse.Count(layout, IncomingRows(layout, plan), layout.data_columns));
+                        shop.warehouse.Count(layout, OutgoingRows(layout, plan), ChecksumColumns(layout)));
+  ABSL_ASSIGN_OR_RETURN(Tallies found,
+                        shop.warehouse.Count(layout, IncomingRows(layout, plan), ChecksumColumns(layout)));
   if (const std::string difference = FirstDifference(layout.partition_columns, expected, found); !difference.empty()) {
     return Mismatch("in the copy, " + difference);
   }

@@ -10,6 +10,10 @@
 
 namespace seam {
 
+// The data columns as checksums cover them. Hive's hash of binary takes in what its buffer held before, so such a
+// column gets the type "hex". A manifest keeps these, and is checked the way that it was made.
+std::vector<Column> ChecksumColumns(const Layout& layout);
+
 // Compares the incoming rows with the outgoing ones, for each logical partition, by count and checksum; the outgoing
 // rows with the counts in their files' footers; and an archive's files with its codec. Returns the tallies.
 absl::StatusOr<Tallies> VerifyMove(const Workshop& shop, const Layout& layout, const TableInfo& table,

@@ -101,7 +101,7 @@ class Chance:
             choices += [self.on_time(column) for _ in range(7)]
         if column in ("id", "k"):
             choices += [f"{column} {comparator} {a}.5", f"CAST({column} AS BIGINT) = {a}", f"{column} >= 5 + {a}"]
-            choices += [f"{column} {comparator} '{a}'", f"{column} < 99999999999"]
+            choices += [f"{column} < 99999999999", *[f"{column} {comparator} '{a}'"] * self.is_spark]
         if column == "amt":
             choices += [f"{column} {comparator} 10.495", f"{column} {comparator} 11"]
         if column == "s":

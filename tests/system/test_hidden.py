@@ -1,5 +1,6 @@
 """Hidden partitioning on plain Spark and Hive. test_iceberg.py compares it with Iceberg."""
 
+import concurrent.futures
 import hashlib
 import urllib.parse
 
@@ -141,7 +142,7 @@ def test_the_physical_columns_are_hidden(anywhere):
     assert [column for column in via.column(f"DESCRIBE {name}") if column] == shown
     for sql in (f"DESCRIBE EXTENDED {name}", f"DESCRIBE FORMATTED {name}", f"SHOW TABLE EXTENDED LIKE '{name}'"):
         text = via.run(sql).text()
-        assert not any(word in text for word in ("ts_day", "n_bucket", "type_source", "seam.")), text
+        assert not any(word in text for word in ("ts_day", "n_bucket", "seam_type", "seam.")), text
     request = ttypes.TGetColumnsReq(schemaName=place.database, tableName=name)
     assert [row[1] for row in listing(via, "GetColumns", request, 100)] == shown
     assert "ts_day" in place.refused(f"SELECT ts_day FROM {name}")
@@ -163,10 +164,12 @@ def test_inserts_resolve_as_on_a_plain_table(place):
         "INSERT INTO {t} SELECT 1, 9.96, named_struct('a', 1, 'b', 'x'), DATE '2021-01-01'",
         "INSERT INTO {t} (ts, amt) VALUES (TIMESTAMP '2021-01-02 03:04:05', 1)",
         "WITH old AS (SELECT * FROM {t}) INSERT INTO TABLE {t} SELECT n + 10, amt, s, ts FROM old",
-        "FROM {t} INSERT INTO {t} SELECT n + 100, amt, s, ts WHERE n = 1 INSERT INTO {t} SELECT 0, amt, s, ts",
     ]
-    by_name = ["INSERT INTO {t} BY NAME SELECT 2.5 AS amt, 3 AS n"]
-    for sql in statements[: 4 if place.is_spark else 3] + by_name * place.is_spark:
+    sparks = [
+        "FROM (SELECT 100 AS k) x INSERT INTO {t} (n) SELECT k INSERT INTO {t} (amt) SELECT k",
+        "INSERT INTO {t} BY NAME SELECT 2.5 AS amt, 3 AS n",
+    ]
+    for sql in statements + sparks * place.is_spark:
         place.via.run(sql.replace("{t}", name))
         place.direct.run(sql.replace("{t}", f"{name}_twin"))
     for query in ("SELECT n, amt, s, ts FROM {}", "SELECT n FROM {} WHERE amt = 10"):
@@ -270,6 +273,41 @@ def test_an_overwrite_replaces_partitions_or_says_why_not(place):
     assert numbers(place, name) == [2, 3, 5]
     place.via.run(f"TRUNCATE TABLE {name}")
     assert numbers(place, name) == []
+
+
+def test_concurrent_inserts_and_readers_during_a_merge(spark_place):
+    place = spark_place
+    name = events(place)
+    place.via.run(f"ALTER TABLE {name} REPLACE PARTITION FIELD days(ts) WITH hours(ts)")
+    add(place, name, {5: "2021-01-20 00:00:00"})
+
+    def write_and_read(first):
+        client = Client(place.seam.port, place.database)
+        for n in range(first, first + 3):
+            client.run(f"INSERT INTO {name} VALUES ({n}, TIMESTAMP '2021-01-20 00:30:00')")
+            found = client.column(f"SELECT n FROM {name} WHERE ts < '2021-02-01'")
+            assert len(found) == len(set(found)) and {1, 2, 5, *range(first, n + 1)} <= set(found)
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        writers = [pool.submit(write_and_read, first) for first in (10, 20)]
+        place.via.run(f"ALTER TABLE {name} MERGE PARTITIONS FOR '202101'")
+        for writer in writers:
+            writer.result()
+    assert numbers(place, name) == [1, 2, 3, 4, 5, 10, 11, 12, 20, 21, 22]
+
+
+@FULL
+def test_an_overwrite_that_is_cut_off_keeps_its_rows(spark_place):
+    place = spark_place
+    name = events(place)
+    place.via.run(f"ALTER TABLE {name} ADD PARTITION FIELD n")
+    place.crash_during(f"INSERT OVERWRITE {name} SELECT n * 10, ts FROM {name}", "drop:delete")
+    place.start_seam()
+    (kept,) = [job for job in place.via.run("SHOW PARTITION JOBS").records() if job["step"] == "kept"]
+    place.await_jobs(name)
+    place.via.run(f"INSERT OVERWRITE {name} SELECT * FROM {kept['table']}")
+    place.via.run(f"DROP TABLE {kept['table']}")
+    assert numbers(place, name) == [10, 20, 30, 40]
 
 
 def test_dropped_files_do_not_come_back(spark_place):

@@ -6,6 +6,8 @@ import pytest
 from places import FULL, assert_same
 from random_rows import COLUMNS, Chance
 
+from testbed.clients import SqlError
+
 ALL_COLUMNS = f"{COLUMNS}, ntz TIMESTAMP_NTZ"
 NAMES = re.findall(r"(\w+) [A-Z]", ALL_COLUMNS)
 ZONES = ["UTC", "Asia/Shanghai", "America/New_York"]
@@ -55,17 +57,25 @@ class Twins:
     def compare(self, columns, filters, count_partitions=True):
         """Returns the share of filters that pruned."""
         total = self.partitions_read("SELECT n FROM {t}")
-        pruned = 0
+        pruned = compared = 0
         for i in range(filters):
             self.both(f"SET TIME ZONE '{ZONES[i * len(ZONES) // filters]}'")
             query = f"SELECT n FROM {{t}} WHERE {self.chance.condition(columns)}"
-            self.same(query)
+            try:
+                self.same(query)
+            except SqlError:
+                # Iceberg 1.11 fails on some IN and LIKE filters where a string partition is NULL.
+                assert "NullPointerException" in self.place.engine.log()[-50_000:]
+                whole = f"(SELECT * FROM {self.oracle} LIMIT 1000)"
+                assert_same(self.place.via.run(query.format(t=self.name)), self.place.direct.run(query.format(t=whole)))
+                continue
             read = self.partitions_read(query)
             pruned += read < total
+            compared += 1
             # Each of Iceberg's partitions is one file. It plans no scan for a filter that Spark finds false.
             if count_partitions and "BatchScan" in self.place.direct.value(f"EXPLAIN {query}".format(t=self.oracle)):
                 assert read <= self.place.engine.files_planned(), f"{query} in zone {i * len(ZONES) // filters}"
-        return pruned / filters
+        return pruned / compared
 
 
 def sources(fields):

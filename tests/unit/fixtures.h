@@ -25,6 +25,21 @@ inline std::shared_ptr<Layout> MakeLayout(const std::string& name, std::vector<C
   return layout;
 }
 
+// The table db.<name> (id BIGINT, kind STRING, ts TIMESTAMP) under these fields, each a transform, a width and a
+// column.
+inline std::shared_ptr<Layout> MakeHiddenLayout(const std::string& name,
+                                                const std::vector<std::tuple<Transform, int, size_t>>& fields) {
+  const std::vector<Column> columns = {{"id", "bigint"}, {"kind", "string"}, {"ts", "timestamp"}};
+  TableInfo table{{"db", name}, columns, {}, "file:/w/" + name};
+  Spec spec;
+  for (const auto& [transform, width, source] : fields) {
+    const Field& field = spec.fields.emplace_back(Field::Create(transform, width, columns[source], false).value());
+    table.partition_columns.push_back(field.PartitionColumn());
+    table.data_columns[source].name = spec.StoredAs(field.source);
+  }
+  return std::make_shared<Layout>(Layout::Create(table, Policy::Parse(table.name, {}).value(), spec).value());
+}
+
 class MemoryStore : public Store {
  public:
   struct Disk {

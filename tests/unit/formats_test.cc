@@ -10,17 +10,22 @@
 namespace seam {
 namespace {
 
-TEST(Formats, TheFirstOpensWhole) {
+MemoryStore::Disk ReadFixture(const std::string& name) {
   const std::map<std::string, Collection> collections = {{"layouts", Collection::kLayouts},
                                                          {"manifests", Collection::kManifests},
                                                          {"jobs", Collection::kJobs},
                                                          {"plans", Collection::kPlans}};
   MemoryStore::Disk disk;
-  std::ifstream file(SEAM_SOURCE_DIR "/tests/unit/catalog_v1.tsv");
+  std::ifstream file(SEAM_SOURCE_DIR "/tests/unit/" + name);
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> fields = absl::StrSplit(line, '\t');
     disk.records[{collections.at(fields[0]), fields[1]}] = fields[2];
   }
+  return disk;
+}
+
+TEST(Formats, TheFirstOpensWhole) {
+  MemoryStore::Disk disk = ReadFixture("catalog_v1.tsv");
   const auto catalog = Catalog::Open(std::make_unique<MemoryStore>(disk)).value();
   const Layout& layout = *catalog->snapshot()->layouts().at({"db1", "t0"});
   EXPECT_EQ(layout.months.at(Month(2018, 4)).table.table, "t0_merged");
@@ -33,6 +38,18 @@ TEST(Formats, TheFirstOpensWhole) {
   EXPECT_EQ(plan.outgoing.size(), 2);
   EXPECT_EQ(plan.erasure, Erasure::kQuarantine);
   EXPECT_FALSE(plan.only_masks);
+}
+
+TEST(Formats, TheSecondOpensWhole) {
+  MemoryStore::Disk disk = ReadFixture("catalog_v2.tsv");
+  const auto catalog = Catalog::Open(std::make_unique<MemoryStore>(disk)).value();
+  const std::shared_ptr<const Snapshot> snapshot = catalog->snapshot();
+  const Layout& root = *snapshot->Find({"db1", "t0"});
+  const std::vector<const Layout*> members = snapshot->MembersOf(root).value();
+  EXPECT_EQ(root.spec->ToString(), "days(ts), kind");
+  EXPECT_EQ(members.at(root.current_member)->spec->ToString(), "days(ts), kind, bucket(4, n)");
+  EXPECT_EQ(root.months.at(Month(2021, 1)).statistics.columns.at("n").max, "2");
+  EXPECT_EQ(catalog->ManifestOf(root.name, Month(2021, 1)).value().statistics.at(0).values.rows, 2);
 }
 
 }  // namespace

@@ -24,9 +24,12 @@ Snapshot MakeSnapshot() {
   busy->months[Month(2018, 3)].generation.number = 2;
   const auto lost = MakeLayout("lost", dt, {{"layout", "in_place"}});
   lost->months[Month(2018, 1)].hours = HourSource::kLost;
+  const auto hidden = MakeHiddenLayout("hidden", {{Transform::kDays, 0, 2}, {Transform::kBucket, 16, 0}});
+  const auto evolved = MakeHiddenLayout("hidden_spec1", {{Transform::kTruncate, 10, 0}, {Transform::kIdentity, 0, 1}});
+  hidden->later_members = {evolved->name};
   Snapshot::Layouts layouts;
   for (const auto& layout :
-       {ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}),
+       {hidden, evolved, ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}),
         MakeLayout("fresh", dt, {}, Month(), Month()),
         MakeLayout("nested", {{"y", "int"}, {"m", "string"}, {"d", "string"}}, {{"columns", "y,m,d"}})}) {
     layouts[layout->name] = layout;

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -58,6 +60,14 @@ class Silent : public Observer {
   bool IsCancelled() const override { return false; }
 };
 
+class NoSession : public Caller {
+  absl::StatusOr<ResultSet> Run(const std::string& sql, const Clearance& /*clearance*/) override {
+    return absl::InternalError(sql);
+  }
+  const Dialect& dialect() const override { return ImpalaDialect(); }
+  std::string NameOf(const TableName& table) const override { return table.ToString(); }
+};
+
 TEST(Drop, InvalidatesImpalasMetadataAfterwards) {
   Home home;
   std::vector<std::string> statements;
@@ -65,9 +75,10 @@ TEST(Drop, InvalidatesImpalasMetadataAfterwards) {
   const StorageConfig config;
   const auto storages = OpenStorages(config, warehouse, "ann");
   Silent observer;
+  NoSession caller;
   const auto plan =
       PlanStatement("ALTER TABLE t DROP PARTITION (dt < '2')", {*home.catalog->snapshot(), ImpalaDialect(), "db"});
-  const auto result = DropPartitions({home.site, warehouse, *storages, observer, "ann"}, plan->command.value(), "db");
+  const auto result = DropPartitions({home.site, warehouse, *storages, observer, "ann"}, plan->command.value(), caller);
   ASSERT_TRUE(result.ok()) << result.status();
   EXPECT_THAT(result->rows,
               testing::ElementsAre(ResultSet::Row{"dt=1", "s3a://b/t/dt=1", {}, {}, "dropped; files kept"}));
