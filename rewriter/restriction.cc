@@ -148,7 +148,9 @@ class Restrictor {
     if (bound == Expr::Kind::kNull) return negated ? NotNull(*only.subject) : IsNull(*only.subject);
     const Restriction equal =
         negated ? Restriction() : OfComparisons(comparisons, false, false).value_or(Restriction());
-    const bool may_be_null = bound != Expr::Kind::kNumber && bound != Expr::Kind::kTypedLiteral;
+    // Text that is no time or no number becomes NULL.
+const bool is_known = equal.bounds.size() == 1 && !std::holds_alternative<std::monostate>(equal.bounds.front().known);
+const bool may_be_null = !is_known && bound != Expr::Kind::kNumber && bound != Expr::Kind::kTypedLiteral;
     return may_be_null ? Restriction::Any({equal, IsNull(*only.subject)}) : equal;
   }
 

@@ -46,14 +46,13 @@ class TimeRestrictor {
         dialect_(dialect),
         is_instant_(dialect.timestamps_are_instants && column.type == "timestamp") {}
 
-  std::optional<Restriction> OnTimestamps(std::string_view comparator, const Expr& bound, const std::string& sql,
-                                          bool in_list) const {
+  // `as_instants` says that a column without a zone is cast to one with.
+std::optional<Restriction> OnTimestamps(std::string_view comparator, const Expr& bound, const std::string& sql, bool in_list, bool as_instants) const {
     Bound low{Cast(sql, "", is_instant_ ? "timestamp_ltz" : column_.type),
               ParseKnown(LiteralText(bound), {ColumnType::Kind::kTimestamp}), is_instant_};
     Bound high = low;
     // Where a wall clock meets an instant, it may stand for two around a change of offset. This gives the other.
-    const bool is_text = bound.kind == Expr::Kind::kString;
-    const bool is_wall_clock = is_text || bound.text == "timestamp_ntz";
+    const bool is_wall_clock = !as_instants && (bound.kind == Expr::Kind::kString || bound.text == "timestamp_ntz");
     if (is_instant_ ? in_list && bound.kind != Expr::Kind::kTypedLiteral
                     : column_.type == "timestamp_ntz" && !is_wall_clock) {
       const std::string other =
@@ -158,10 +157,10 @@ std::optional<Restriction> RestrictTime(const Comparison& comparison, const Colu
   const Function function = FunctionOf(*comparison.subject);
   if (function == Function::kYear) return restrictor.OnYears(comparator, bound, text);
   if (function == Function::kText) return restrictor.OnText(comparator, bound);
-  if (bound.kind == Expr::Kind::kNumber || (function == Function::kTimestamp && column.type == "timestamp_ntz"))
-    return std::nullopt;
+  if (bound.kind == Expr::Kind::kNumber) return std::nullopt;
+const bool as_instants = function == Function::kTimestamp && column.type == "timestamp_ntz";
   if (function != Function::kDate && column.type != "date")
-    return restrictor.OnTimestamps(comparator, bound, text, in_list);
+    return restrictor.OnTimestamps(comparator, bound, as_instants ? Cast(text, "", "timestamp_ltz") : text, in_list, as_instants);
   return restrictor.OnDays(comparator, bound, text, function == Function::kTimestamp ? "timestamp" : "date");
 }
 
