@@ -4,6 +4,9 @@ TESTBED := tools/with-testbed
 # Each compiler process may take 2 GB.
 JOBS ?= $(shell nproc)
 
+# The tests that use the catalog, and do not look into its file.
+ON_BOTH_CATALOGS := ddl drop generated job_faults jobs policies statistics writes
+
 .PHONY: build configure demo test test-full unit bench lint format golden clean
 
 build: configure
@@ -24,6 +27,7 @@ test: unit
 
 test-full: unit
 	$(TESTBED) pytest
+	SEAM_TEST_CATALOG=postgres $(TESTBED) pytest -m "not full" $(ON_BOTH_CATALOGS:%=tests/system/test_%.py)
 
 bench: build
 	$(TESTBED) python -m bench.run $(BENCH)

@@ -1,11 +1,20 @@
 #include "catalog/catalog.h"
 
+#include <algorithm>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "catalog/codec.h"
 
 namespace seam {
 namespace {
+
+absl::Status AddLayout(const Record& record, Snapshot::Layouts& layouts) {
+  ABSL_ASSIGN_OR_RETURN(Layout layout, DecodeLayout(record.value), _.SetPrepend() << record.key << ": ");
+  const TableName name = layout.name;
+  layouts[name] = std::make_shared<const Layout>(std::move(layout));
+  return absl::OkStatus();
+}
 
 std::string MonthKey(const TableName& table, Month month) { return absl::StrCat(table, " ", MonthName(month)); }
 
@@ -15,11 +24,7 @@ absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(std::unique_ptr<Store> st
   ABSL_ASSIGN_OR_RETURN(const int64_t version, store->Version());
   ABSL_ASSIGN_OR_RETURN(const std::vector<Record> records, store->List(Collection::kLayouts, ""));
   Snapshot::Layouts layouts;
-  for (const Record& record : records) {
-    ABSL_ASSIGN_OR_RETURN(Layout layout, DecodeLayout(record.value), _.SetPrepend() << record.key << ": ");
-    const TableName name = layout.name;
-    layouts[name] = std::make_shared<const Layout>(std::move(layout));
-  }
+  for (const Record& record : records) ABSL_RETURN_IF_ERROR(AddLayout(record, layouts));
   return std::unique_ptr<Catalog>(new Catalog(std::move(store), version, std::move(layouts)));
 }
 
@@ -32,8 +37,20 @@ std::shared_ptr<const Snapshot> Catalog::snapshot() const {
 }
 
 absl::StatusOr<int64_t> Catalog::Commit(Change change) {
-  const std::scoped_lock committing(commit_mutex_);
-  std::vector<Write> writes = std::move(change.journal);
+  const bool concerns_statements = change.layout || change.unenrol ||
+                                   std::ranges::count(change.journal, Collection::kLeftovers, &Write::collection) > 0;
+  std::unique_lock committing(commit_mutex_);
+  absl::StatusOr<int64_t> version = CommitOnce(change);
+  // Another replica was first, with a change to another table.
+  for (; peers_ != nullptr && absl::IsAborted(version.status()); version = CommitOnce(change))
+    ABSL_RETURN_IF_ERROR(CatchUp());
+  committing.unlock();
+  if (version.ok() && peers_ != nullptr && concerns_statements) peers_->Sync();
+  return version;
+}
+
+absl::StatusOr<int64_t> Catalog::CommitOnce(Change& change) {
+  std::vector<Write> writes = change.journal;
   if (change.layout) {
     change.layout->version = version_ + 1;
     ABSL_ASSIGN_OR_RETURN(std::string encoded, EncodeLayout(*change.layout));
@@ -51,16 +68,65 @@ absl::StatusOr<int64_t> Catalog::Commit(Change change) {
   }
   ABSL_RETURN_IF_ERROR(store_->Commit(version_, writes));
   ++version_;
+  for (const Write& write : writes) ABSL_RETURN_IF_ERROR(Tell(write));
   if (!change.layout && !change.unenrol) return version_;
 
   Snapshot::Layouts layouts = snapshot()->layouts();
   layouts.erase(change.table);
   if (change.renamed_from) layouts.erase(*change.renamed_from);
   if (change.layout) layouts[change.table] = std::make_shared<const Layout>(*std::move(change.layout));
+  Publish(std::move(layouts));
+  return version_;
+}
+
+void Catalog::Publish(Snapshot::Layouts layouts) {
   std::shared_ptr<const Snapshot> next = std::make_shared<Snapshot>(version_, std::move(layouts));
   const std::scoped_lock publishing(snapshot_mutex_);
   snapshot_.swap(next);
-  return version_;
+}
+
+absl::Status Catalog::Tell(const Write& write) {
+  const auto listener = listeners_.find(write.collection);
+  if (listener == listeners_.end()) return absl::OkStatus();
+  followed_.erase({write.collection, write.key});
+  if (write.value) followed_.emplace(write.collection, write.key);
+  return listener->second(write);
+}
+
+absl::Status Catalog::Follow(Collection collection, Listener listener) {
+  const std::scoped_lock committing(commit_mutex_);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Record> records, store_->List(collection, ""));
+  listeners_[collection] = std::move(listener);
+  for (const Record& record : records) ABSL_RETURN_IF_ERROR(Tell({collection, record.key, record.value}));
+  return absl::OkStatus();
+}
+
+absl::Status Catalog::Refresh() {
+  const std::scoped_lock committing(commit_mutex_);
+  return CatchUp();
+}
+
+absl::Status Catalog::CatchUp() {
+  ABSL_ASSIGN_OR_RETURN(const Listing listing, store_->ListSince(version_));
+  if (listing.version == version_) return absl::OkStatus();
+  if (listing.version < version_) return absl::DataLossError("the catalog has gone back to an earlier version");
+  // Layouts that have not changed stay the same objects, by which statements tell that they are current.
+  Snapshot::Layouts layouts = snapshot()->layouts();
+  bool differs = std::erase_if(layouts, [&listing](const auto& entry) {
+                   return !listing.records.contains({Collection::kLayouts, entry.first.ToString()});
+                 }) > 0;
+  for (const RecordName& name : std::set(followed_)) {
+    if (!listing.records.contains(name)) ABSL_RETURN_IF_ERROR(Tell({name.first, name.second, std::nullopt}));
+  }
+  for (const auto& [name, value] : listing.records) {
+    if (value) ABSL_RETURN_IF_ERROR(Tell({name.first, name.second, value}));
+    if (!value || name.first != Collection::kLayouts) continue;
+    ABSL_RETURN_IF_ERROR(AddLayout({name.second, *value}, layouts));
+    differs = true;
+  }
+  version_ = listing.version;
+  if (differs) Publish(std::move(layouts));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Manifest> Catalog::ManifestOf(const TableName& table, Month month) const {

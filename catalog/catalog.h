@@ -2,15 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "catalog/layout.h"
 #include "catalog/manifest.h"
+#include "catalog/peers.h"
 #include "catalog/snapshot.h"
 #include "catalog/store.h"
 
@@ -32,9 +35,20 @@ class Catalog {
 
   std::shared_ptr<const Snapshot> snapshot() const;
 
-  // All of the change is durable and visible when this returns, or none of it. Returns the new version. The caller must
-  // be the only one to change this table.
+  // All of the change is durable, and visible on every replica, when this returns, or none of it. Returns the new
+  // version. The caller must be the only one to change this table.
   absl::StatusOr<int64_t> Commit(Change change);
+
+  // Gives `listener` the collection's records now, and each write to it from then on, whichever replica makes it. For
+  // jobs and leftovers. The listener must outlive the catalog's use, and must not call it.
+  using Listener = std::function<absl::Status(const Write&)>;
+  absl::Status Follow(Collection collection, Listener listener);
+  // Takes in what other replicas have committed.
+  absl::Status Refresh();
+
+  // Null unless the catalog is shared. Set before any use.
+  Peers* peers() const { return peers_; }
+  void set_peers(Peers* peers) { peers_ = peers; }
 
   // Empty if there is none.
   absl::StatusOr<Manifest> ManifestOf(const TableName& table, Month month) const;
@@ -43,9 +57,19 @@ class Catalog {
  private:
   Catalog(std::unique_ptr<Store> store, int64_t version, Snapshot::Layouts layouts);
 
+  // With commit_mutex_ held.
+  absl::StatusOr<int64_t> CommitOnce(Change& change);
+  absl::Status CatchUp();
+  absl::Status Tell(const Write& write);
+  void Publish(Snapshot::Layouts layouts);
+
   const std::unique_ptr<Store> store_;
+  Peers* peers_ = nullptr;
   std::mutex commit_mutex_;
-  int64_t version_;  // Guarded by commit_mutex_.
+  // Guarded by commit_mutex_.
+  int64_t version_;
+  std::map<Collection, Listener> listeners_;
+  std::set<RecordName> followed_;
   mutable std::mutex snapshot_mutex_;
   std::shared_ptr<const Snapshot> snapshot_;  // Guarded by snapshot_mutex_.
 };

@@ -14,11 +14,6 @@ namespace {
 constexpr int64_t kStoreFormat = 1;
 constexpr int64_t kApplicationId = 0x7365616D;  // "seam"
 
-std::string_view NameOf(Collection collection) {
-  static constexpr std::array<std::string_view, 5> kNames = {"layouts", "manifests", "jobs", "plans", "leftovers"};
-  return kNames.at(static_cast<size_t>(collection));
-}
-
 class SqliteStore : public Store {
  public:
   explicit SqliteStore(std::filesystem::path file) : file_(std::move(file)) {}

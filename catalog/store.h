@@ -1,8 +1,10 @@
 // Durable storage for the catalog: text records in a few collections, changed by atomic commits.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +23,13 @@ enum class Collection : uint8_t {
   kLeftovers,  // Partitions that were dropped without their files, by table.
 };
 
+inline std::string_view NameOf(Collection collection) {
+  constexpr std::array<std::string_view, 5> kNames = {"layouts", "manifests", "jobs", "plans", "leftovers"};
+  return kNames.at(static_cast<size_t>(collection));
+}
+
+using RecordName = std::pair<Collection, std::string>;
+
 struct Record {
   std::string key;
   std::string value;
@@ -32,6 +41,12 @@ struct Write {
   std::optional<std::string> value;  // Unset deletes the record.
 };
 
+// Every layout, job and leftover at one version, with values only for those that were written after an earlier one.
+struct Listing {
+  int64_t version = 0;
+  std::map<RecordName, std::optional<std::string>> records;
+};
+
 // Implementations are thread-safe.
 class Store {
  public:
@@ -41,6 +56,8 @@ class Store {
   virtual absl::StatusOr<int64_t> Version() = 0;
   // The records whose keys start with `prefix`, ordered by key.
   virtual absl::StatusOr<std::vector<Record>> List(Collection collection, std::string_view prefix) = 0;
+  // For a store that other processes write too. There are no records if `version` is still the latest.
+  virtual absl::StatusOr<Listing> ListSince(int64_t version) { return Listing{version}; }
   // Applies all writes durably, or none, and raises the version by one. Aborted unless the version was `expected`.
   virtual absl::Status Commit(int64_t expected, const std::vector<Write>& writes) = 0;
 };

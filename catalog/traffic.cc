@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/status/status_macros.h"
 #include "absl/time/clock.h"
 
 namespace seam {
@@ -26,13 +27,19 @@ void Pin::EndCall() {
 
 bool Pin::RevokeIfIdleSince(absl::Time cutoff) {
   const std::scoped_lock lock(mutex_);
-  revoked_ |= last_call_ <= cutoff;
+  revoked_ |= !is_copy_ && last_call_ <= cutoff;
   return revoked_;
 }
 
 bool Pin::IdleSince(absl::Time cutoff) const {
   const std::scoped_lock lock(mutex_);
   return last_call_ <= cutoff;
+}
+
+void Pin::BecomeCopy(bool is_quiet) {
+  const std::scoped_lock lock(mutex_);
+  is_copy_ = true;
+  if (is_quiet) last_call_ = absl::InfinitePast();
 }
 
 void Pin::set_operation(std::string operation) {
@@ -48,21 +55,38 @@ std::string Pin::operation() const {
 std::shared_ptr<Pin> Traffic::Enter(const WordSet& words) {
   // The snapshot is taken under the lock, so a job that commits and then looks for readers cannot miss this one.
   const std::scoped_lock lock(mutex_);
+  // A lease begins after the snapshot has been brought up to date, so it is looked at first.
+  const int64_t term = catalog_.peers() == nullptr ? 0 : catalog_.peers()->term();
   std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
   const auto is_named = [&](const TableName& table) {
     return words.MayMention(table.table) || words.MayMention(snapshot->RootOf(table).table);
   };
   if (std::ranges::any_of(held_, is_named)) return nullptr;
+  if (term != 0 && std::ranges::any_of(held_elsewhere_, is_named)) return nullptr;
   if (pins_.size() >= prune_at_) {
     std::erase_if(pins_, [](const std::weak_ptr<Pin>& pin) { return pin.expired(); });
     prune_at_ = 2 * pins_.size() + 64;
   }
   auto pin = std::make_shared<Pin>(std::move(snapshot), words);
+  pin->term = term;
   pins_.push_back(pin);
   return pin;
 }
 
-std::vector<std::shared_ptr<Pin>> Traffic::StatementsOn(const TableName& table) {
+bool Traffic::IsBacked(const Pin& pin) const {
+  return catalog_.peers() == nullptr || (pin.term != 0 && pin.term == catalog_.peers()->term());
+}
+
+std::vector<std::shared_ptr<Pin>> Traffic::Statements() const {
+  std::vector<std::shared_ptr<Pin>> pins;
+  const std::scoped_lock lock(mutex_);
+  for (const std::weak_ptr<Pin>& weak : pins_) {
+    if (std::shared_ptr<Pin> pin = weak.lock(); pin && !pin->released) pins.push_back(std::move(pin));
+  }
+  return pins;
+}
+
+absl::StatusOr<std::vector<std::shared_ptr<Pin>>> Traffic::StatementsOn(const TableName& table) {
   const std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
   std::set<TableName> names = {table};
   if (const Layout* layout = snapshot->Find(snapshot->RootOf(table))) {
@@ -70,29 +94,43 @@ std::vector<std::shared_ptr<Pin>> Traffic::StatementsOn(const TableName& table) 
     names.insert(layout->views.begin(), layout->views.end());
     names.insert(layout->AllView());
   }
-  std::vector<std::shared_ptr<Pin>> readers;
-  const std::scoped_lock lock(mutex_);
-  for (const std::weak_ptr<Pin>& weak : pins_) {
-    std::shared_ptr<Pin> pin = weak.lock();
-    if (pin && !pin->released &&
-        std::ranges::any_of(names, [&](const TableName& name) { return pin->words().MayMention(name.table); })) {
-      readers.push_back(std::move(pin));
-    }
+  std::vector<std::shared_ptr<Pin>> pins;
+  if (catalog_.peers() != nullptr) {
+    ABSL_ASSIGN_OR_RETURN(pins, catalog_.peers()->Pins(table));
   }
-  return readers;
+  std::ranges::move(Statements(), std::back_inserter(pins));
+  std::erase_if(pins, [&names](const std::shared_ptr<Pin>& pin) {
+    return std::ranges::none_of(names, [&pin](const TableName& name) { return pin->words().MayMention(name.table); });
+  });
+  return pins;
 }
 
 void Traffic::Hold(const TableName& table) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   held_.insert(table);
+  lock.unlock();
+  if (catalog_.peers() != nullptr) catalog_.peers()->Hold(table);
 }
 
 void Traffic::Release(const TableName& table) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   held_.extract(table);
+  const bool is_free = !held_.contains(table);
+  lock.unlock();
+  if (is_free && catalog_.peers() != nullptr) catalog_.peers()->Release(table);
+}
+
+void Traffic::SetHeldElsewhere(std::set<TableName> tables) {
+  const std::scoped_lock lock(mutex_);
+  held_elsewhere_ = std::move(tables);
 }
 
 void Traffic::NoteChange(const TableName& table) {
+  NoteChangeHere(table);
+  if (catalog_.peers() != nullptr) catalog_.peers()->NoteChange(table);
+}
+
+void Traffic::NoteChangeHere(const TableName& table) {
   const std::scoped_lock lock(mutex_);
   changes_[table] = ++change_count_;
 }

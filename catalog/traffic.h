@@ -17,6 +17,9 @@
 
 namespace seam {
 
+// A client that has not asked for this long may not know that its statement has ended, so the engine is asked.
+inline constexpr absl::Duration kQuietClient = absl::Seconds(2);
+
 // Held for one statement until the engine has read all it needs. While it lives and is not revoked, no job moves a file
 // that its snapshot shows.
 class Pin {
@@ -35,10 +38,14 @@ class Pin {
   bool RevokeIfIdleSince(absl::Time cutoff);
   bool IdleSince(absl::Time cutoff) const;
 
+  // Makes it stand for another replica's pin, which cannot be revoked from here.
+  void BecomeCopy(bool is_quiet);
+
   // The engine's handle for the statement, for asking whether it still runs.
   void set_operation(std::string operation);
   std::string operation() const;
 
+  int64_t term = 0;                        // Of the lease under which it was taken. Set once.
   std::atomic<bool> finished = false;      // The engine has said so. Rows may remain to be fetched.
   std::atomic<bool> reads_lazily = false;  // Its session may have asked the engine to read while rows are fetched.
   std::atomic<bool> released = false;      // The engine needs no file any more.
@@ -49,6 +56,7 @@ class Pin {
   mutable std::mutex mutex_;
   absl::Time last_call_ = absl::InfiniteFuture();
   bool revoked_ = false;
+  bool is_copy_ = false;
   std::string operation_;
 };
 
@@ -58,15 +66,22 @@ class Traffic {
 
   // Pins the current snapshot for a statement. Null while a table that it may name is held: try again shortly.
   std::shared_ptr<Pin> Enter(const WordSet& words);
-  // The unreleased pins that may name `table`, the table whose member it is, or one of its views.
-  std::vector<std::shared_ptr<Pin>> StatementsOn(const TableName& table);
+  // Whether other replicas still respect the pin. Always, if there can be none.
+  bool IsBacked(const Pin& pin) const;
+  // This replica's unreleased pins.
+  std::vector<std::shared_ptr<Pin>> Statements() const;
+  // The unreleased pins of all replicas that may name `table`, the table whose member it is, or one of its views.
+  absl::StatusOr<std::vector<std::shared_ptr<Pin>>> StatementsOn(const TableName& table);
 
   // Keeps new statements that may name `table` out until Release.
   void Hold(const TableName& table);
   void Release(const TableName& table);
+  void SetHeldElsewhere(std::set<TableName> tables);
 
   // Records that a table's files or columns changed, which sessions that cache them must learn.
   void NoteChange(const TableName& table);
+  // The same without telling other replicas.
+  void NoteChangeHere(const TableName& table);
   // The tables noted since `cursor`, which is moved on. A new session starts at change_count().
   std::vector<TableName> ChangesSince(int64_t& cursor) const;
   int64_t change_count() const { return change_count_; }
@@ -77,6 +92,7 @@ class Traffic {
   std::vector<std::weak_ptr<Pin>> pins_;
   size_t prune_at_ = 64;
   std::multiset<TableName> held_;
+  std::set<TableName> held_elsewhere_;
   std::map<TableName, int64_t> changes_;
   std::atomic<int64_t> change_count_ = 0;
 };

@@ -45,6 +45,20 @@ WordSet::WordSet(std::string_view text) {
   if (indirect) bits_.set();
 }
 
+std::vector<size_t> WordSet::Bits() const {
+  std::vector<size_t> bits;
+  for (size_t bit = 0; bit < bits_.size(); ++bit) {
+    if (bits_[bit]) bits.push_back(bit);
+  }
+  return bits;
+}
+
+WordSet WordSet::FromBits(const std::vector<size_t>& bits) {
+  WordSet words;
+  for (const size_t bit : bits) words.bits_.set(bit % words.bits_.size());
+  return words;
+}
+
 bool WordSet::MayMention(std::string_view name) const {
   const std::string word = KeyWord(name);
   const auto [a, b, c] = BitsOf(word, bits_.size());

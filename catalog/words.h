@@ -7,6 +7,7 @@
 #include <bitset>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 
@@ -27,6 +28,9 @@ class WordSet {
   // Never false if the text mentions `name`.
   bool MayMention(std::string_view name) const;
   void Add(const WordSet& other) { bits_ |= other.bits_; }
+  // Those that are set. Replicas exchange them, so all must hash words alike.
+  std::vector<size_t> Bits() const;
+  static WordSet FromBits(const std::vector<size_t>& bits);
   friend bool operator==(const WordSet&, const WordSet&) = default;
 
  private:

@@ -4,6 +4,9 @@
 # ABSL_RETURN_IF_ERROR holds an "else" of its own.
 set(SEAM_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else)
 
+# GCC 14 takes Asio's recycling of coroutine frames for a mismatch, depending on what it inlines.
+list(APPEND SEAM_WARNINGS $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
+
 function(seam_library name)
   add_library(${name} STATIC ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})

@@ -52,8 +52,8 @@ bool TimeWindow::Contains(absl::Time time) const {
 
 Scheduler::Scheduler(Site& site, SchedulerConfig config, Runner runner)
     : site_(site), config_(config), runner_(std::move(runner)) {
-  for (const Job& job :
-       site_.journal.Jobs([](const Job& each) { return each.state == Job::State::kOpen && each.step == "drop"; })) {
+  for (const Job& job : site_.journal.Jobs(MayHaveParkedPartitions)) {
+    if (site_.catalog.peers() != nullptr) break;  // A shared catalog keeps the holds of a replica that has gone.
     site_.traffic.Hold(job.table);
     holding_.insert(job.id);
   }

@@ -119,6 +119,12 @@ bool IsTemporary(const Name& name, const Context& context) {
                                                       : context.Look(name).temporary);
 }
 
+bool HasOwnMetadata(const TableName& table, const Context& context) {
+  const Answer* answer =
+      context.snapshot.Find(table) != nullptr ? nullptr : context.Ask({Question::Kind::kOwnMetadata, table});
+  return answer != nullptr && answer->kind == Answer::Kind::kValue;
+}
+
 bool LeavesDropToEngine(const Statement& statement, const Context& context) {
   const std::optional<TableName> table = context.Resolve(statement.target);
   const bool ordinary =
@@ -126,7 +132,7 @@ bool LeavesDropToEngine(const Statement& statement, const Context& context) {
 
   return !statement.with_data && !statement.dry_run &&
          (statement.explained || statement.target_is_view || !table || IsTemporary(statement.target, context) ||
-          (ordinary && context.engine_decides_drops));
+          (ordinary && (context.engine_decides_drops || HasOwnMetadata(*table, context))));
 }
 
 }  // namespace
@@ -172,7 +178,8 @@ absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement,
     return plan;
   }
   if (statement.kind == Kind::kChangeFields &&
-      (statement.target_is_view || !context.Resolve(statement.target) || IsTemporary(statement.target, context))) {
+      (statement.target_is_view || !context.Resolve(statement.target) || IsTemporary(statement.target, context) ||
+       HasOwnMetadata(*context.Resolve(statement.target), context))) {
     return Plan();
   }
   // Impala has a statement of this form.

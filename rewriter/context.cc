@@ -30,7 +30,7 @@ std::optional<TableName> Context::Resolve(const Name& name) const {
 }
 
 const Answer* Context::Ask(const Question& question) const {
-  if (facts == nullptr || snapshot.layouts().empty()) return nullptr;
+  if (facts == nullptr || (snapshot.layouts().empty() && question.kind != Question::Kind::kOwnMetadata)) return nullptr;
   const auto found = facts->answers.find(question);
   if (found != facts->answers.end()) return &found->second;
   facts->open.insert(question);

@@ -52,8 +52,8 @@ const Dialect& HiveDialect() {
                        "SET hive.exec.max.dynamic.partitions.pernode=1000000",
                        "SET hive.optimize.sort.dynamic.partition.threshold=-1", "SET hive.merge.mapredfiles=false",
                        "SET hive.merge.tezfiles=false",
-// Once renamed, the default partition would be no value of an integer column.
-"SET hive.typecheck.on.insert=false"},
+                       // Once renamed, the default partition would be no value of an integer column.
+                       "SET hive.typecheck.on.insert=false"},
       .create_like = "CREATE TABLE $0 LIKE $1",
       .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
       .create_scratch =

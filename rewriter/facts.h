@@ -23,8 +23,9 @@ struct Question {
     kValue,          // Of the constant `expression`.
     kViewSettings,   // Those that the stored view `name` is evaluated with.
     kSessionSettings,
-    kUnchanged,  // Which of `generations` of the table `name` still have the files that their statistics were taken
-                 // from.
+    kOwnMetadata,  // Whether the table `name` is Iceberg's or the like: kValue if it is.
+    kUnchanged,    // Which of `generations` of the table `name` still have the files that their statistics were taken
+                   // from.
   };
 
   Kind kind = Kind::kRelation;

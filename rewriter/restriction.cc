@@ -149,8 +149,10 @@ class Restrictor {
     const Restriction equal =
         negated ? Restriction() : OfComparisons(comparisons, false, false).value_or(Restriction());
     // Text that is no time or no number becomes NULL.
-const bool is_known = equal.bounds.size() == 1 && !std::holds_alternative<std::monostate>(equal.bounds.front().known);
-const bool may_be_null = !is_known && bound != Expr::Kind::kNumber && bound != Expr::Kind::kTypedLiteral;
+    const Formula* plain = FindPlain(*only.subject);
+    const bool is_known =
+        bound == Expr::Kind::kString && plain != nullptr && ColumnType::Of(ColumnOf(*plain).type).kind == Type::kText;
+    const bool may_be_null = !is_known && bound != Expr::Kind::kNumber && bound != Expr::Kind::kTypedLiteral;
     return may_be_null ? Restriction::Any({equal, IsNull(*only.subject)}) : equal;
   }
 

@@ -47,7 +47,8 @@ class TimeRestrictor {
         is_instant_(dialect.timestamps_are_instants && column.type == "timestamp") {}
 
   // `as_instants` says that a column without a zone is cast to one with.
-std::optional<Restriction> OnTimestamps(std::string_view comparator, const Expr& bound, const std::string& sql, bool in_list, bool as_instants) const {
+  std::optional<Restriction> OnTimestamps(std::string_view comparator, const Expr& bound, const std::string& sql,
+                                          bool in_list, bool as_instants) const {
     Bound low{Cast(sql, "", is_instant_ ? "timestamp_ltz" : column_.type),
               ParseKnown(LiteralText(bound), {ColumnType::Kind::kTimestamp}), is_instant_};
     Bound high = low;
@@ -158,9 +159,10 @@ std::optional<Restriction> RestrictTime(const Comparison& comparison, const Colu
   if (function == Function::kYear) return restrictor.OnYears(comparator, bound, text);
   if (function == Function::kText) return restrictor.OnText(comparator, bound);
   if (bound.kind == Expr::Kind::kNumber) return std::nullopt;
-const bool as_instants = function == Function::kTimestamp && column.type == "timestamp_ntz";
+  const bool as_instants = function == Function::kTimestamp && column.type == "timestamp_ntz";
   if (function != Function::kDate && column.type != "date")
-    return restrictor.OnTimestamps(comparator, bound, as_instants ? Cast(text, "", "timestamp_ltz") : text, in_list, as_instants);
+    return restrictor.OnTimestamps(comparator, bound, as_instants ? Cast(text, "", "timestamp_ltz") : text, in_list,
+                                   as_instants);
   return restrictor.OnDays(comparator, bound, text, function == Function::kTimestamp ? "timestamp" : "date");
 }
 

@@ -6,9 +6,11 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "catalog/keys.h"
 #include "catalog/policy.h"
 #include "server/text_file.h"
@@ -48,16 +50,60 @@ absl::Status SetDuration(absl::Duration& field, Text value) {
   return absl::OkStatus();
 }
 
-absl::Status SetPassword(Config& config, Text path) {
+absl::Status SetPassword(std::string& password, Text path) {
   const std::string text = ReadTextFile(std::string(path)).value_or("");
   if (text.empty()) return Expected("a readable file with the password on its first line");
-  config.identity.password = text.substr(0, text.find('\n'));
+  password = text.substr(0, text.find('\n'));
   return absl::OkStatus();
 }
 
+absl::Status SetPasswordFromVariable(std::string& password, Text name) {
+  const char* const value = std::getenv(std::string(name).c_str());  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  if (value == nullptr || *value == '\0')
+    return Expected("the name of an environment variable that holds the password");
+  password = value;
+  return absl::OkStatus();
+}
+
+absl::Status SetFile(std::string& field, Text path) {
+  field = path;
+  return std::ifstream(field) ? absl::OkStatus() : Expected("a readable file");
+}
+
+absl::Status SetPath(std::string& field, Text value) {
+  field = absl::StrCat("/", absl::StripSuffix(absl::StripPrefix(value, "/"), "/"));
+  return std::ranges::all_of(field, absl::ascii_isgraph) ? absl::OkStatus() : Expected("a path such as /cliservice");
+}
+
+absl::Status SetNode(std::string& field, Text value) {
+  return SetPath(field, value).ok() && field != "/" ? absl::OkStatus() : Expected("a namespace such as hiveserver2");
+}
+
+absl::Status SetProtection(Protection& field, Text value) {
+  return Choose(
+      field, value,
+      {{"auth", Protection::kNone}, {"auth-int", Protection::kIntegrity}, {"auth-conf", Protection::kPrivacy}});
+}
+
+absl::Status SetLdapUrl(Config& config, Text value) {
+  config.auth.ldap.url = value;
+  return value.starts_with("ldap://") || value.starts_with("ldaps://")
+             ? absl::OkStatus()
+             : Expected("ldaps://HOST:PORT or ldap://HOST:PORT");
+}
+
+absl::Status SetUserDn(Config& config, Text value) {
+  config.auth.ldap.user_dn = value;
+  return absl::StrContains(value, "{user}")
+             ? absl::OkStatus()
+             : Expected("a name with {user} in it, such as uid={user},ou=people,dc=example,dc=org");
+}
+
+absl::Status SetLimit(int& field, Text value) { return SetCount(field, value, 0, 10'000'000); }
+
 absl::Status SetMessageSize(Config& config, Text value) {
   ABSL_ASSIGN_OR_RETURN(const int64_t bytes, ParseByteSize(value));
-  config.max_message_size = static_cast<size_t>(bytes);
+  config.limits.max_message_size = static_cast<size_t>(bytes);
   return bytes >= 4096 && bytes <= int64_t{1} << 30 ? absl::OkStatus() : Expected("a size from 4KB to 1GB");
 }
 
@@ -76,20 +122,17 @@ using LocalDisk = StorageConfig::LocalDisk;
 
 constexpr auto kKeys = std::to_array<Key<Config>>({
     {"listen", [](Config& c, Text v) { return Set(c.listen, Address::Parse(v)); }},
-    {"engine", [](Config& c, Text v) { return Set(c.engine, Address::Parse(v)); }},
     {"state_dir", [](Config& c, Text v) { return SetText(c.state_dir, v); }},
-    {"engine_transport",
-     [](Config& c, Text v) {
-       return Choose(c.engine_transport, v,
-                     {{"auto", Transport::kDetect}, {"sasl", Transport::kSasl}, {"nosasl", Transport::kNoSasl}});
-     }},
-    {"dialect",
+
+
+    {"catalog", [](Config& c, Text v) { return SetText(c.catalog, v); }},
+{"lease", [](Config& c, Text v) { return SetDuration(c.lease, v); }},
+{"dialect",
      [](Config& c, Text v) {
        return Choose(
            c.dialect, v,
            {{"auto", nullptr}, {"spark", &SparkDialect()}, {"hive", &HiveDialect()}, {"impala", &ImpalaDialect()}});
-     }},
-    {"max_message_size", SetMessageSize},
+          }},
     {"drop_default",
      [](Config& c, Text v) { return Choose(c.jobs.engine_decides_drops, v, {{"keep", false}, {"engine", true}}); }},
     {"drop_guard",
@@ -107,14 +150,61 @@ constexpr auto kKeys = std::to_array<Key<Config>>({
     {"scheduler.timezone", SetWindowZone},
     {"scheduler.engine", [](Config& c, Text v) { return Set(c.identity.engine, Address::Parse(v)); }},
     {"scheduler.user", [](Config& c, Text v) { return SetText(c.identity.user, v); }},
-    {"scheduler.password_file", SetPassword},
+    {"scheduler.password_file", [](Config& c, Text v) { return SetPassword(c.identity.password, v); }},
+    {"scheduler.password_env", [](Config& c, Text v) { return SetPasswordFromVariable(c.identity.password, v); }},
     {"scheduler.impersonate", [](Config& c, Text v) { return SetFlag(c.identity.impersonate, v); }},
-    {"storage.local_disk",
+    {"zookeeper.servers", [](Config& c, Text v) { return Set(c.zookeeper.servers.emplace_back(), Address::Parse(v)); }},
+{"zookeeper.engines", [](Config& c, Text v) { return SetNode(c.zookeeper.engines, v); }},
+{"zookeeper.register", [](Config& c, Text v) { return SetNode(c.zookeeper.register_under, v); }},
+{"zookeeper.advertise", [](Config& c, Text v) { return Set(c.zookeeper.advertise, Address::Parse(v)); }},
+{"zookeeper.transport", [](Config& c, Text v) { return Choose(c.zookeeper.offers_http, v, {{"binary", false}, {"http", true}}); }},
+{"zookeeper.principal", [](Config& c, Text v) { return SetText(c.zookeeper.principal, v); }},
+{"storage.local_disk",
      [](Config& c, Text v) {
        return Choose(
            c.storage.local_disk, v,
            {{"auto", LocalDisk::kDetect}, {"shared", LocalDisk::kShared}, {"separate", LocalDisk::kSeparate}});
      }},
+});
+
+constexpr auto kReloadedKeys = std::to_array<Key<Config>>({
+{"engine", [](Config& c, Text v) { return Set(c.engines.emplace_back(), Address::Parse(v)); }},
+{"draining", [](Config& c, Text v) { return Set(c.draining.emplace_back(), Address::Parse(v)); }},
+{"health_interval", [](Config& c, Text v) { return SetDuration(c.health_interval, v); }},
+{"engine_transport", [](Config& c, Text v) {
+  return Choose(c.engine_options.transport, v, {{"auto", Transport::kDetect}, {"sasl", Transport::kSasl}, {"nosasl", Transport::kNoSasl}, {"http", Transport::kHttp}});
+}},
+{"engine_http_path", [](Config& c, Text v) { return SetPath(c.engine_options.http_path, v); }},
+{"engine_tls.enabled", [](Config& c, Text v) { return SetFlag(c.engine_tls, v); }},
+{"engine_tls.ca_file", [](Config& c, Text v) { return SetFile(c.engine_ca_file, v); }},
+{"engine_login.user", [](Config& c, Text v) { return SetText(c.engine_login.user, v); }},
+{"engine_login.password_file", [](Config& c, Text v) { return SetPassword(c.engine_login.password, v); }},
+{"engine_login.password_env", [](Config& c, Text v) { return SetPasswordFromVariable(c.engine_login.password, v); }},
+{"engine_login.keytab", [](Config& c, Text v) { return SetFile(c.engine_login.keytab, v); }},
+{"engine_login.principal", [](Config& c, Text v) { return SetText(c.engine_login.principal, v); }},
+{"engine_login.service", [](Config& c, Text v) { return SetText(c.engine_options.service, v); }},
+{"engine_login.qop", [](Config& c, Text v) { return SetProtection(c.engine_options.least_protection, v); }},
+{"http_path", [](Config& c, Text v) { return SetPath(c.http_path, v); }},
+{"tls.cert_file", [](Config& c, Text v) { return SetFile(c.tls.cert_file, v); }},
+{"tls.key_file", [](Config& c, Text v) { return SetFile(c.tls.key_file, v); }},
+{"tls.required", [](Config& c, Text v) { return SetFlag(c.tls.required, v); }},
+{"auth.ldap.url", SetLdapUrl},
+{"auth.ldap.user_dn", SetUserDn},
+{"auth.ldap.ca_file", [](Config& c, Text v) { return SetFile(c.auth.ldap.ca_file, v); }},
+{"auth.kerberos.keytab", [](Config& c, Text v) { return SetFile(c.auth.keytab, v); }},
+{"auth.kerberos.qop", [](Config& c, Text v) { Protection offered = Protection::kNone;
+ const absl::Status status = SetProtection(offered, v);
+ c.auth.protections.insert(offered);
+ return status; }},
+{"auth.proxy_users", [](Config& c, Text v) { c.auth.proxy_users.emplace(v); return v.empty() ? Expected("a user's name") : absl::OkStatus(); }},
+{"max_message_size", SetMessageSize},
+{"limits.max_connections", [](Config& c, Text v) { return SetLimit(c.limits.max_connections, v); }},
+{"limits.max_connections_per_user", [](Config& c, Text v) { return SetLimit(c.limits.max_connections_per_user, v); }},
+{"limits.max_operations_per_session", [](Config& c, Text v) { return SetLimit(c.limits.max_operations_per_session, v); }},
+{"limits.handshake_timeout", [](Config& c, Text v) { return SetDuration(c.limits.handshake_timeout, v); }},
+{"limits.idle_timeout", [](Config& c, Text v) { return SetDuration(c.limits.idle_timeout, v); }},
+{"limits.http_session_timeout", [](Config& c, Text v) { return SetDuration(c.limits.http_session_timeout, v); }},
+{"limits.drain_timeout", [](Config& c, Text v) { return SetDuration(c.limits.drain_timeout, v); }},
 });
 
 constexpr auto kWebHdfsKeys = std::to_array<Key<WebHdfsConfig>>({
@@ -132,16 +222,14 @@ constexpr auto kWebHdfsKeys = std::to_array<Key<WebHdfsConfig>>({
                                                                     : Expected("http://HOST:PORT or https://HOST:PORT");
      }},
     {"user", [](WebHdfsConfig& c, Text v) { return SetText(c.user, v); }},
-    {"ca_file",
-     [](WebHdfsConfig& c, Text v) {
-       c.ca_file = v;
-       return std::ifstream(c.ca_file) ? absl::OkStatus() : Expected("a readable file");
-     }},
+    {"ca_file", [](WebHdfsConfig& c, Text v) { return SetFile(c.ca_file, v); }},
+    {"keytab", [](WebHdfsConfig& c, Text v) { return Set(c.keytab, Keytab::ForLoggingIn(std::string(v), "")); }},
+    {"service", [](WebHdfsConfig& c, Text v) { return SetText(c.service, v); }},
     {"retries", [](WebHdfsConfig& c, Text v) { return SetCount(c.retries, v, 0, 12); }},
 });
 
-template <typename Target, size_t kCount>
-absl::Status SetKey(const std::array<Key<Target>, kCount>& keys, Target& target, Text name, Text value) {
+template <typename Keys, typename Target>
+absl::Status SetKey(const Keys& keys, Target& target, Text name, Text value) {
   const auto key = std::ranges::find(keys, name, &Key<Target>::name);
   if (key == keys.end()) {
     const auto add_name = [](std::string* out, const Key<Target>& known) { *out += known.name; };
@@ -154,10 +242,58 @@ absl::Status SetKey(const std::array<Key<Target>, kCount>& keys, Target& target,
 
 }  // namespace
 
-absl::Status SetConfigKey(Config& config, Text key, Text value) { return SetKey(kKeys, config, key, value); }
+bool IsListKey(Text key) {
+  return key == "engine" || key == "draining" || key == "auth.proxy_users" || key == "auth.kerberos.qop" ||
+         key == "zookeeper.servers";
+}
+
+absl::Status SetConfigKey(Config& config, Text key, Text value) {
+  std::vector<Key<Config>> keys(kKeys.begin(), kKeys.end());
+  if (std::ranges::count(keys, key, &Key<Config>::name) > 0) {
+    std::string& given = config.fixed[std::string(key)];
+    given = absl::StrCat(IsListKey(key) ? given : "", value);
+  }
+  keys.insert(keys.end(), kReloadedKeys.begin(), kReloadedKeys.end());
+  return SetKey(keys, config, key, value);
+}
 
 absl::Status SetWebHdfsKey(WebHdfsConfig& config, Text key, Text value) {
   return SetKey(kWebHdfsKeys, config, key, value);
+}
+
+absl::Status CheckConfig(const Config& config) {
+  const auto is_listed = [&config](const Address& address) {
+    return std::ranges::count(config.engines, address.ToString(), &Address::ToString) > 0;
+  };
+  const ZooKeeperConfig& zookeeper = config.zookeeper;
+  const bool is_reachable = config.listen.port != 0 && config.listen.host != "0.0.0.0" && config.listen.host != "::";
+  const std::initializer_list<std::pair<bool, Text>> problems = {
+      {config.engines.empty() && zookeeper.engines.empty(),
+       "--engine HOST:PORT is required, as a flag or in the --config file"},
+      {config.lease < absl::Seconds(2), "lease must be at least 2 seconds"},
+      {config.state_dir.empty() && config.catalog.empty(),
+       "--state-dir DIR is required, as a flag or in the --config file"},
+      {is_listed(config.listen), "--engine is seam's own address. Choose another with --listen"},
+      {zookeeper.engines.empty() && !std::ranges::all_of(config.draining, is_listed),
+       "draining names an address that is not under engine"},
+      {zookeeper.servers.empty() != (zookeeper.engines.empty() && zookeeper.register_under.empty()),
+       "[zookeeper] needs servers, and engines or register"},
+      {!zookeeper.engines.empty() && zookeeper.engines == zookeeper.register_under,
+       "[zookeeper] engines and register must differ, or clients would reach the engines past seam"},
+      {!zookeeper.register_under.empty() && !zookeeper.advertise && !is_reachable,
+       "[zookeeper] needs advertise, the address at which clients reach this seam"},
+      {config.tls.cert_file.empty() != config.tls.key_file.empty(), "[tls] needs both cert_file and key_file"},
+      {!config.engine_ca_file.empty() && !config.engine_tls, "[engine_tls] has a ca_file, and lacks enabled = true"},
+      {config.auth.ldap.url.empty() != config.auth.ldap.user_dn.empty(), "[auth.ldap] needs both url and user_dn"},
+      {config.engine_login.IsSet() && !config.auth.ChecksLogins(),
+       "[engine_login] would let any client act as anybody. Set [auth.ldap] or [auth.kerberos] too"},
+      {!config.auth.proxy_users.empty() && !config.auth.ChecksLogins(),
+       "proxy_users needs [auth.ldap] or [auth.kerberos]; without them the engine decides who may act for others"},
+  };
+  for (const auto& [is_so, problem] : problems) {
+    if (is_so) return absl::InvalidArgumentError(problem);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace seam

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,7 +15,7 @@
 #include "lifecycle/scheduler.h"
 #include "rewriter/dialect.h"
 #include "wire/address.h"
-#include "wire/engine.h"
+#include "wire/endpoints.h"
 
 namespace seam {
 
@@ -26,23 +27,100 @@ struct JobIdentity {
   std::optional<Address> engine;
 };
 
+struct LdapConfig {
+  std::string url;
+  std::string user_dn;  // With {user} in the place of the name.
+  std::string ca_file;
+};
+
+// How clients prove who they are. With neither LDAP nor a keytab, the engine decides.
+struct AuthConfig {
+  LdapConfig ldap;
+  std::string keytab;
+  std::set<Protection> protections;
+  std::set<std::string> proxy_users;  // Who may act for others.
+
+  // As HiveServer2 by default. Clients pick the strongest on offer, and Python's then fail.
+  std::set<Protection> Offered() const { return protections.empty() ? std::set{Protection::kNone} : protections; }
+  bool ChecksLogins() const { return !ldap.url.empty() || !keytab.empty(); }
+};
+
+// Who seam is to the engines, when it has checked a login itself. With neither a user nor a keytab, it is that client.
+struct EngineLogin {
+  std::string user;
+  std::string password = "seam";
+  std::string keytab;
+  std::string principal;
+
+  bool IsSet() const { return !user.empty() || !keytab.empty(); }
+};
+
+// A count of 0 is no limit, and nor is a time of 0.
+struct Limits {
+  size_t max_message_size = size_t{100} << 20;
+  int max_connections = 0;
+  int max_connections_per_user = 0;
+  int max_operations_per_session = 0;
+  absl::Duration handshake_timeout = absl::Seconds(90);
+  absl::Duration idle_timeout;
+  absl::Duration http_session_timeout = absl::Hours(24);
+  absl::Duration drain_timeout = absl::Seconds(30);
+};
+
+struct TlsConfig {
+  std::string cert_file;
+  std::string key_file;
+  bool required = true;
+};
+
+struct ZooKeeperConfig {
+  std::vector<Address> servers;
+  std::string engines;         // The node under which they register.
+  std::string register_under;  // The node under which clients look.
+  std::optional<Address> advertise;
+  bool offers_http = false;
+  std::string principal;
+};
+
 struct Config {
   Address listen{"127.0.0.1", 10000};
-  std::optional<Address> engine;
   std::string state_dir;
-  Transport engine_transport = Transport::kDetect;
+  std::string catalog;  // PostgreSQL's URL. Empty for SQLite in the state folder.
+  absl::Duration lease = absl::Seconds(15);
   const Dialect* dialect = nullptr;  // Null to ask the engine.
-  size_t max_message_size = size_t{100} << 20;
   JobConfig jobs;
   SchedulerConfig scheduler;
   JobIdentity identity;
   StorageConfig storage;
+  ZooKeeperConfig zookeeper;
+
+  // SIGHUP renews the rest.
+  std::vector<Address> engines;
+  std::vector<Address> draining;
+  absl::Duration health_interval = absl::Seconds(10);
+  EngineOptions engine_options;  // Less what is loaded from files.
+  bool engine_tls = false;
+  std::string engine_ca_file;
+  EngineLogin engine_login;
+  std::string http_path = "/cliservice";
+  TlsConfig tls;
+  AuthConfig auth;
+  Limits limits;
+
+  // The other keys as they were given, to tell when a reload would change one.
+  std::map<std::string, std::string> fixed;
 };
+
+// Whether the key takes a list. Each value is set in turn.
+bool IsListKey(std::string_view key);
 
 // Sets one key, such as "listen" or "scheduler.max_jobs", from its text. An error says what would be valid.
 absl::Status SetConfigKey(Config& config, std::string_view key, std::string_view value);
 // The same for a key of one [[storage.webhdfs]] table. Each of its urls is set in turn.
 absl::Status SetWebHdfsKey(WebHdfsConfig& config, std::string_view key, std::string_view value);
+
+// For keys that do not go together, or lack one another.
+absl::Status CheckConfig(const Config& config);
 
 // An error starts with the file and the line.
 absl::Status LoadConfigFile(Config& config, const std::string& path);

@@ -33,16 +33,18 @@ absl::Status SetScalar(const toml::node& node, std::string_view key, Setter set)
   return status.ok() ? status : At(node.source(), status.message());
 }
 
+absl::Status SetEach(const toml::node& node, std::string_view key, bool takes_list, Setter set) {
+  if (!takes_list || !node.is_array()) return SetScalar(node, key, set);
+  for (const toml::node& item : *node.as_array()) ABSL_RETURN_IF_ERROR(SetScalar(item, key, set));
+  return absl::OkStatus();
+}
+
 absl::Status ReadCluster(const toml::table& table, WebHdfsConfig& cluster) {
   for (const auto& [key, node] : table) {
     const auto set = [&cluster, name = key.str()](std::string_view value) {
       return SetWebHdfsKey(cluster, name, value);
     };
-    if (const toml::array* list = node.as_array(); list != nullptr && key == "urls") {
-      for (const toml::node& url : *list) ABSL_RETURN_IF_ERROR(SetScalar(url, key.str(), set));
-    } else {
-      ABSL_RETURN_IF_ERROR(SetScalar(node, key.str(), set));
-    }
+    ABSL_RETURN_IF_ERROR(SetEach(node, key.str(), key == "urls", set));
   }
   const bool complete = !cluster.file_system.empty() && !cluster.urls.empty();
   return complete ? absl::OkStatus() : At(table.source(), "[[storage.webhdfs]] needs file_system and urls");
@@ -61,7 +63,7 @@ absl::Status ReadTable(const toml::table& table, const std::string& prefix, Conf
       ABSL_RETURN_IF_ERROR(ReadTable(*section, key + ".", config));
     } else {
       ABSL_RETURN_IF_ERROR(
-          SetScalar(node, key, [&](std::string_view value) { return SetConfigKey(config, key, value); }));
+          SetEach(node, key, IsListKey(key), [&](std::string_view value) { return SetConfigKey(config, key, value); }));
     }
   }
   return absl::OkStatus();

@@ -1,4 +1,4 @@
-// One client connection and its connection to the engine. Calls are taken one at a time, as an engine takes them, and
+// One client connection. Calls are taken one at a time, as an engine takes them, and
 // are relayed as the bytes that they came as, unless seam has a reason to step in.
 #pragma once
 

@@ -105,6 +105,12 @@ Async<Reply> AskAboutRelation(const Inquiry& inquiry, const TableName& name) {
   co_return view.ok() ? view : CannotTell(name, view.status());
 }
 
+Async<Reply> AskAboutMetadata(const Inquiry& inquiry, const TableName& name) {
+  const absl::StatusOr<ResultSet> result = co_await Run(inquiry, "DESCRIBE FORMATTED " + NameOf(inquiry, name));
+  if (!result.ok()) co_return Unknown(result.status());
+  co_return Answer{Description(*result).AsTable(name).has_own_metadata ? Kind::kValue : Kind::kNothing};
+}
+
 Async<Reply> AskAboutTemporaryView(const Inquiry& inquiry, const TableName& name) {
   const Dialect& dialect = *inquiry.proxy.dialect;
   // Outside the metastore's catalog, the statement needs one of its databases.
@@ -160,6 +166,7 @@ Async<Reply> AskEngine(const Inquiry& inquiry, const Question& question) {
   using Asked = Question::Kind;
   const Dialect& dialect = *inquiry.proxy.dialect;
   if (question.kind == Asked::kRelation) co_return co_await AskAboutRelation(inquiry, question.name);
+  if (question.kind == Asked::kOwnMetadata) co_return co_await AskAboutMetadata(inquiry, question.name);
   if (question.kind == Asked::kTemporaryView) co_return co_await AskAboutTemporaryView(inquiry, question.name);
   if (question.kind == Asked::kSessionSettings) co_return co_await AskAboutSession(inquiry);
 
@@ -187,7 +194,11 @@ Async<Reply> Inquiry::Ask(Question question) const {
   const Layout* layout = question.kind == Question::Kind::kRelation ? snapshot.Find(question.name) : nullptr;
   const int64_t version = layout == nullptr ? 0 : layout->version;
   const bool is_sessions_own = session.temporaries.contains(question.name.table);
-  if (const Answer* recent = proxy.answers.Find(question, version); recent != nullptr && !is_sessions_own)
+  // Without a lease, only its mark at the engine shows that another replica has enrolled a table.
+  const Peers* const peers = proxy.workbench.site.catalog.peers();
+  const bool is_cut_off = peers != nullptr && peers->term() == 0;
+  if (const Answer* recent = proxy.answers.Find(question, version);
+      recent != nullptr && !is_sessions_own && !is_cut_off)
     co_return *recent;
 
   Reply reply = co_await AskEngine(*this, question);

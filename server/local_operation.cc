@@ -1,15 +1,13 @@
 #include "server/local_operation.h"
 
-#include <openssl/rand.h>
-
 #include <algorithm>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/post.hpp>
 
-#include "absl/log/check.h"
 #include "absl/strings/escaping.h"
 #include "absl/time/clock.h"
+#include "server/secrets.h"
 #include "wire/protocol.h"
 #include "wire/row_codec.h"
 
@@ -20,12 +18,6 @@ namespace asio = boost::asio;
 
 // JDBC polls without pausing, so each poll is held for a moment.
 constexpr std::chrono::milliseconds kPollHold(250);
-
-std::string RandomBytes(int count) {
-  std::string bytes(count, '\0');
-  CHECK_EQ(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), count), 1);
-  return bytes;
-}
 
 // Moves `next` past the rows that it returns.
 hs2::RowSet TakeRows(const ResultSet& source, size_t& next, const hs2::FetchRequest& request, int32_t protocol) {

@@ -30,6 +30,7 @@ class LocalOperation : public Observer, public std::enable_shared_from_this<Loca
 
   const hs2::OperationHandle& handle() const { return handle_; }
   void Cancel() { cancelled_ = true; }
+  bool has_ended() const { return result_.has_value(); }
   // Returns the outcome once the work has ended.
   Async<absl::Status> AwaitEnd();
   // The reply to any call on this operation's handle.

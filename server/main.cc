@@ -19,18 +19,23 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-// `flags` holds config keys; one that was not given has no value.
-absl::Status Configure(Config& config, const std::string& file,
-                       const std::map<std::string, std::optional<std::string>>& flags) {
+// By config key. One that was not given has no value.
+using Flags = std::map<std::string, std::vector<std::string>>;
+
+absl::StatusOr<Config> Configure(const std::string& file, const Flags& flags) {
+  Config config;
   if (!file.empty()) ABSL_RETURN_IF_ERROR(LoadConfigFile(config, file));
-  for (const auto& [key, value] : flags) {
-    if (!value) continue;
-    const absl::Status set = SetConfigKey(config, key, *value);
-    if (set.ok()) continue;
-    return absl::InvalidArgumentError("--" + absl::StrReplaceAll(key, {{"_", "-"}}) +
-                                      std::string(set.message().substr(key.size())));
+  if (!flags.at("engine").empty()) config.engines.clear();
+  for (const auto& [key, values] : flags) {
+    for (const std::string& value : values) {
+      const absl::Status set = SetConfigKey(config, key, value);
+      if (set.ok()) continue;
+      return absl::InvalidArgumentError("--" + absl::StrReplaceAll(key, {{"_", "-"}}) +
+                                        std::string(set.message().substr(key.size())));
+    }
   }
-  return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(CheckConfig(config));
+  return config;
 }
 
 int Main(int argc, char** argv) {
@@ -42,17 +47,20 @@ int Main(int argc, char** argv) {
     return "seam: " + std::string(error.what()) + ". See seam --help, or seam COMMAND --help\n";
   });
   CLI::App& serve = *app.add_subcommand("serve", "Run the proxy");
-  std::map<std::string, std::optional<std::string>> flags;
+  Flags flags;
   std::string file;
-  serve.add_option("--listen", flags["listen"], "Where clients connect (default 127.0.0.1:10000)")
-      ->type_name("HOST:PORT");
-  serve.add_option("--engine", flags["engine"], "The Spark Thrift Server, HiveServer2 or Impala")
-      ->type_name("HOST:PORT");
-  serve.add_option("--state-dir", flags["state_dir"], "Where the catalog is kept")->type_name("DIR");
+  const auto add_flag = [&](const std::string& key, const std::string& type, const std::string& help) {
+    CLI::Option& option = *serve.add_option("--" + absl::StrReplaceAll(key, {{"_", "-"}}), flags[key], help);
+    option.type_name(type)->expected(1)->allow_extra_args(false);
+    option.multi_option_policy(IsListKey(key) ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
+  };
+  add_flag("listen", "HOST:PORT", "Where clients connect (default 127.0.0.1:10000)");
+  add_flag("engine", "HOST:PORT", "A Spark Thrift Server, HiveServer2 or Impala; repeat it for several");
+  add_flag("state_dir", "DIR", "Where the catalog is kept");
+  add_flag("catalog", "URL", "postgresql://..., to share the catalog with other replicas");
   serve.add_option("--config", file, "A TOML file with these and further keys; flags win")->type_name("FILE");
-  serve.add_option("--engine-transport", flags["engine_transport"], "auto (default), sasl or nosasl")
-      ->type_name("NAME");
-  serve.add_option("--dialect", flags["dialect"], "auto (default), spark, hive or impala")->type_name("NAME");
+  add_flag("engine_transport", "NAME", "auto (default), sasl, nosasl or http");
+  add_flag("dialect", "NAME", "auto (default), spark, hive or impala");
   CLI::App& scan = *app.add_subcommand("scan", "Check a query log before rollout");
   ScanOptions scan_options;
   std::string scan_dialect = "spark";
@@ -72,10 +80,9 @@ int Main(int argc, char** argv) {
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfo);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  Config config;
   scan_options.dialect = FindDialect(scan_dialect);
-  absl::Status status = scan.parsed() ? ScanLog(scan_options, std::cout) : Configure(config, file, flags);
-  if (status.ok() && serve.parsed()) status = Serve(config);
+  const absl::Status status =
+      scan.parsed() ? ScanLog(scan_options, std::cout) : Serve([&] { return Configure(file, flags); });
   if (status.ok()) return 0;
   std::cerr << "seam: " << status.message() << "\n";
   return absl::IsInvalidArgument(status) ? kBadUsage : kFailed;

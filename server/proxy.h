@@ -8,11 +8,14 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <set>
 #include <thread>
 
 #include "absl/time/clock.h"
 #include "lifecycle/commands/workbench.h"
 #include "rewriter/facts.h"
+#include "server/cookies.h"
+#include "server/door.h"
 #include "server/sessions.h"
 
 namespace seam {
@@ -74,17 +77,26 @@ class RecentAnswers {
   std::map<Question, Entry> entries_;
 };
 
+class Client;
+
 struct Proxy {
   const Workbench& workbench;
-  size_t max_message_size = 0;
+  Engines& engines;
+  std::shared_ptr<const Door> door;
   const Dialect* dialect = nullptr;  // Null until a statement needs it.
   Sessions sessions;
+  std::set<Client*> clients;
+  std::map<std::string, int> connections_by_user;
+  Cookies cookies;
+  bool is_draining = false;
+  bool is_in_zookeeper = false;
   RecentAnswers answers;
   CommandThreads commands;
   std::atomic<bool> stopped = false;  // The I/O thread runs nothing any more.
   // Parsing stays off the I/O thread, so that one huge statement stalls no other connection.
   boost::asio::thread_pool parsers{std::max(2U, std::thread::hardware_concurrency())};
   boost::asio::thread_pool lookups{4};  // For short work that blocks on the engine.
+  boost::asio::thread_pool logins{4};   // For work that blocks on the directory.
 };
 
 }  // namespace seam

@@ -63,6 +63,7 @@ class Router {
   Async<absl::StatusOr<Route>> Run() {
     if (clearance_.is_pinned) {
       route_.relayed.pin = std::make_shared<Pin>(site_.catalog.snapshot(), words_);
+      route_.relayed.pin->term = site_.catalog.peers() == nullptr ? 0 : site_.catalog.peers()->term();
     } else {
       co_await PinAnew();
     }
@@ -73,6 +74,9 @@ class Router {
     }
     if (status.ok() && !route_.plan.command && !route_.plan.explanation) status = co_await PrepareEngine();
     if (!status.ok()) co_return status;
+    const Plan& plan = route_.plan;
+    route_.relayed.needs_lease = clearance_.verbatim || plan.command || plan.rewritten || !plan.tables.empty();
+    if (route_.relayed.needs_lease && !site_.traffic.IsBacked(*route_.relayed.pin)) co_return CutOff();
     co_return std::move(route_);
   }
 

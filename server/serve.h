@@ -1,11 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "absl/status/status.h"
 #include "server/config.h"
 
 namespace seam {
 
-// Runs the proxy and the scheduler until SIGINT or SIGTERM. Fails only while starting.
-absl::Status Serve(const Config& config);
+using ConfigSource = std::function<absl::StatusOr<Config>()>;
+
+// Runs the proxy and the scheduler until SIGINT, or until it has drained after SIGTERM. SIGHUP has it ask `source`
+// again. Fails only while starting.
+absl::Status Serve(const ConfigSource& source);
 
 }  // namespace seam

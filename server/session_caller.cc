@@ -23,7 +23,7 @@ struct Call {
 
 Async<absl::StatusOr<ResultSet>> RunInSession(Call call) {
   const std::unique_ptr<EngineLink> engine =
-      co_await EngineLink::Connect(call.proxy.workbench.engine, call.session->login.credentials);
+      co_await EngineLink::Connect(call.session->login.engine, call.session->login.credentials);
   absl::StatusOr<Route> route =
       co_await RouteStatement(call.proxy, *engine, *call.session, call.request, call.clearance);
   if (!route.ok()) co_return route.status();

@@ -13,6 +13,7 @@
 #include "hs2_types.h"
 #include "rewriter/context.h"
 #include "server/reply_edits.h"
+#include "wire/engine_link.h"
 #include "wire/login.h"
 #include "wire/protocol.h"
 
@@ -25,10 +26,33 @@ struct CurrentDatabase {
   bool in_default_catalog = true;
 };
 
+// Connections to engines that no call is using.
+class LinkPool {
+ public:
+  // One that is here, or else a new one.
+  Async<std::unique_ptr<EngineLink>> Take(const Login& login);
+  // One to an engine that takes new sessions, or null.
+  std::unique_ptr<EngineLink> TakeAny();
+  void Put(std::unique_ptr<EngineLink> link) { links_.push_back(std::move(link)); }
+
+ private:
+  std::vector<std::unique_ptr<EngineLink>> links_;
+};
+
 struct Session {
   hs2::SessionHandle handle;
   int32_t protocol = hs2::kProtocolV6;
   Login login;
+  // The user whom the client's transport proved, and who alone may use its handles. Empty for a NOSASL client that seam
+  // does not check: there the handle's secret is the proof.
+  std::string owner;
+  // Opened over HTTP, so it outlives the client's connections. An engine ends a session with the connection that opened
+  // it, so that is among `links`.
+  bool is_detached = false;
+  bool needs_closing = false;  // The engine keeps it until it is told otherwise.
+  LinkPool links;
+  absl::Time last_call;
+  int calls = 0;  // Now in progress.
 
   // Asked of the engine when it is needed, and forgotten whenever a statement may change it. So it is right whether
   // `use:database`, a USE that succeeded or the engine's own default set it.
@@ -45,6 +69,7 @@ struct Session {
 // A statement that the engine runs.
 struct RelayedStatement {
   std::shared_ptr<Pin> pin;
+  bool needs_lease = false;  // It uses an enrolled table.
   bool moves_database = false;
   bool reads_while_fetched = true;  // It may; false for statements that cannot.
   std::string warning;              // For the operation log.
@@ -73,6 +98,11 @@ class Sessions {
   void RemoveSession(const std::string& key);
   void RemoveOperation(const std::string& key);
   void Clear();
+
+  // The keys of those that are `wanted`.
+  std::vector<std::string> Select(absl::FunctionRef<bool(const Session&)> wanted) const;
+  // Whether a statement of the session is known to be running, or a call is.
+  bool IsAtWork(const Session& session) const;
 
  private:
   absl::flat_hash_map<std::string, std::shared_ptr<Session>> sessions_;

@@ -1,14 +1,17 @@
 """Real clients: PyHive for most things, and beeline."""
 
 import getpass
+import json
+import os
 import subprocess
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pyhive import hive
 
 from testbed.engines import spark_environment, spark_home
-from testbed.process import HOST
+from testbed.process import HOST, JAVA, ROOT, environment, maven_class_path
 
 
 class SqlError(Exception):
@@ -28,8 +31,10 @@ class Result:
 
 
 class Client:
-    def __init__(self, port: int, database: str = "default", user: str | None = None, **options: Any) -> None:
-        self.connection = hive.connect(HOST, port, username=user or getpass.getuser(), database=database, **options)
+    def __init__(
+        self, port: int, database: str = "default", user: str | None = None, host: str = HOST, **options: Any
+    ) -> None:
+        self.connection = hive.connect(host, port, username=user or getpass.getuser(), database=database, **options)
 
     def run(self, sql: str) -> Result:
         cursor = self.connection.cursor()
@@ -59,13 +64,31 @@ class Client:
         self.connection.close()
 
 
-def beeline(url: str, *statements: str, options: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
-    command = [str(spark_home() / "bin" / "beeline"), "-u", url, "-n", getpass.getuser(), *options]
+def finish(command: Sequence[str], variables: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        [*command, *(word for statement in statements for word in ("-e", statement))],
-        env=spark_environment(),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
+        command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, timeout=1800
     )
+
+
+def beeline(
+    url: str, *statements: str, options: tuple[str, ...] = (), version: int = 2
+) -> subprocess.CompletedProcess[str]:
+    """With Spark's driver, which is that of Hive 2.3, or with Hive 4's."""
+    command = [str(spark_home() / "bin" / "beeline")]
+    if version == 4:
+        jars = f"{maven_class_path('beeline4')}:{maven_class_path('hive')}"
+        command = [JAVA, "-XX:TieredStopAtLevel=1", "-cp", jars, "org.apache.hive.beeline.BeeLine"]
+    command += ["-u", url, *(() if "-n" in options else ("-n", getpass.getuser())), *options]
+    return finish([*command, *(word for statement in statements for word in ("-e", statement))], spark_environment())
+
+
+def hive_driver(options: Mapping[str, object], *statements: str) -> subprocess.CompletedProcess[str]:
+    """npm's hive-driver, installed the first time. See hive-driver/query.js for the options."""
+    prefix = ROOT / "build" / "hive-driver"
+    path = f"{environment('security')}/bin:{os.environ['PATH']}"
+    variables = {**os.environ, "PATH": path, "NODE_PATH": str(prefix / "node_modules")}
+    if not (prefix / "node_modules" / "hive-driver").exists():
+        install = ["npm", "install", "--prefix", str(prefix), "--ignore-scripts", "hive-driver@1.0.0"]
+        finish(install, variables).check_returncode()
+    script = ROOT / "testbed" / "hive-driver" / "query.js"
+    return finish(["node", str(script), json.dumps(options), *statements], variables)

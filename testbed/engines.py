@@ -136,7 +136,7 @@ class Hudi(Spark3):
 
 
 class Hive(Engine):
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, settings: Mapping[str, str] | None = None) -> None:
         local = {
             "hive.metastore.warehouse.dir": str(directory / "warehouse"),
             "hive.metastore.schema.verification": "false",
@@ -159,7 +159,7 @@ class Hive(Engine):
             "hive.server2.materializedviews.registry.impl": "DUMMY",
             "hive.query.results.cache.enabled": "false",
         }
-        super().__init__("hive", directory, local)
+        super().__init__("hive", directory, {**local, **(settings or {})})
 
     def start(self) -> None:
         properties = "".join(

@@ -16,12 +16,14 @@ class Hdfs(Server):
         super().__init__("hdfs", directory)
         self.standby_http_port = 0
         self.http_port = 0
+        self.settings: dict[str, str] = {}
 
     def start(self) -> None:
         ports = self.directory / "ports"
         source = str(ROOT / "testbed" / "hdfs" / "Cluster.java")
         options = ["-Xmx1g", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"]
         command = [JAVA, *options, "-cp", maven_class_path("hdfs"), source]
+        command += [f"{key}={value}" for key, value in self.settings.items()]
         self.launch(command, java_environment(), ports.exists)
         self.port, self.standby_http_port, self.http_port = map(int, ports.read_text().split())
 

@@ -35,9 +35,10 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 120)
         time.sleep(0.05)
 
 
-def environment(name: str) -> Path:
+def environment(name: str, cache: Path | None = None) -> Path:
     """The environment that tools/env/<name>.txt describes, installed the first time."""
-    return Path(subprocess.check_output([ROOT / "tools" / "ensure-env", name], text=True).strip())
+    variables = {**os.environ, "SEAM_CACHE": str(cache)} if cache else None
+    return Path(subprocess.check_output([ROOT / "tools" / "ensure-env", name], text=True, env=variables).strip())
 
 
 def maven_class_path(name: str) -> str:

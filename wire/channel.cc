@@ -1,9 +1,8 @@
 #include "wire/channel.h"
 
 #include <array>
-#include <boost/asio/as_tuple.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/endian/conversion.hpp>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "wire/wire_error.h"
@@ -21,34 +20,47 @@ constexpr size_t kLargestOwnFrame = size_t{8} << 20;
 
 }  // namespace
 
-Channel::Channel(asio::ip::tcp::socket socket, std::string peer)
-    : socket_(std::move(socket)), peer_(std::move(peer)), buffer_(kIdleBuffer) {
+Channel::Channel(std::unique_ptr<Pipe> pipe) : pipe_(std::move(pipe)), buffer_(kIdleBuffer) {
   boost::system::error_code ignored;
-  std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
-  std::ignore = socket_.set_option(asio::socket_base::keep_alive(true), ignored);
+  std::ignore = pipe_->socket().set_option(asio::ip::tcp::no_delay(true), ignored);
+  std::ignore = pipe_->socket().set_option(asio::socket_base::keep_alive(true), ignored);
+}
+
+HttpServerPipe& Channel::StartHttp() {
+  std::unique_ptr<HttpServerPipe> http = HttpServerPipe::Over(std::move(pipe_), std::exchange(unread_, {}));
+  HttpServerPipe& result = *http;
+  pipe_ = std::move(http);
+  return result;
+}
+
+void Channel::StartFrames(std::unique_ptr<KerberosContext> context, Protection protection) {
+  framed_ = true;
+  protection_ = protection;
+  if (protection != Protection::kNone) kerberos_ = std::move(context);
 }
 
 Async<bool> Channel::TryFill() {
   if (filled_buffer_) buffer_.resize(kBusyBuffer);
-  const auto [error, size] = co_await socket_.async_read_some(asio::buffer(buffer_), asio::as_tuple);
-  if (error == asio::error::operation_aborted) throw WireError(absl::StrCat(peer_, " did not answer in time"));
+  const size_t size = co_await pipe_->ReadSome(buffer_);
   unread_ = {buffer_.data(), size};
   filled_buffer_ = size == buffer_.size();
-  co_return !error;
+  co_return size > 0;
 }
 
 Async<void> Channel::Fill() {
   const bool open = co_await TryFill();
-  if (!open) throw WireError(absl::StrCat(peer_, " closed the connection"));
+  if (!open) throw WireError(absl::StrCat(pipe_->peer(), " closed the connection"));
 }
 
 void Channel::ShrinkBuffer() {
+  if (kerberos_ && frame_left_ == 0) unwrapped_ = std::string();
   if (!unread_.empty() || buffer_.size() == kIdleBuffer) return;
   buffer_ = std::vector<char>(kIdleBuffer);
   filled_buffer_ = false;
 }
 
 Async<std::optional<uint8_t>> Channel::PeekByte() {
+  if (kerberos_ && frame_left_ > 0) co_return static_cast<uint8_t>(unwrapped_[unwrapped_.size() - frame_left_]);
   if (unread_.empty()) co_await TryFill();
   if (unread_.empty()) co_return std::nullopt;
   co_return static_cast<uint8_t>(unread_.front());
@@ -65,14 +77,29 @@ Async<std::string> Channel::ReadRaw(size_t count) {
   co_return bytes;
 }
 
-Async<std::string_view> Channel::ReadPiece(MessageScanner& scanner) {
-  while (framed_ && frame_left_ == 0) {
-    const std::string size = co_await ReadRaw(4);
-    frame_left_ = boost::endian::load_big_u32(reinterpret_cast<const uint8_t*>(size.data()));
-    if (frame_left_ > scanner.max_bytes()) {
-      throw WireError(absl::StrCat("the frame is longer than the limit of ", scanner.max_bytes(), " bytes"));
-    }
+Async<size_t> Channel::ReadFrameSize(size_t max_bytes) {
+  const std::string bytes = co_await ReadRaw(4);
+  const size_t size = boost::endian::load_big_u32(reinterpret_cast<const uint8_t*>(bytes.data()));
+  if (size > max_bytes) throw WireError(absl::StrCat("the frame is longer than the limit of ", max_bytes, " bytes"));
+  co_return size;
+}
+
+Async<std::string_view> Channel::ReadProtectedPiece(MessageScanner& scanner) {
+  while (frame_left_ == 0) {
+    const size_t size = co_await ReadFrameSize(scanner.max_bytes());
+    const std::string frame = co_await ReadRaw(size);
+    unwrapped_ = kerberos_->Unwrap(frame, protection_);
+    frame_left_ = unwrapped_.size();
   }
+  const std::string_view rest = std::string_view(unwrapped_).substr(unwrapped_.size() - frame_left_);
+  const std::string_view piece = rest.substr(0, scanner.Feed(rest));
+  frame_left_ -= piece.size();
+  co_return piece;
+}
+
+Async<std::string_view> Channel::ReadPiece(MessageScanner& scanner) {
+  if (kerberos_) co_return co_await ReadProtectedPiece(scanner);
+  while (framed_ && frame_left_ == 0) frame_left_ = co_await ReadFrameSize(scanner.max_bytes());
   if (unread_.empty()) co_await Fill();
   const std::string_view piece = unread_.substr(0, scanner.Feed(framed_ ? unread_.substr(0, frame_left_) : unread_));
   unread_.remove_prefix(piece.size());
@@ -96,7 +123,7 @@ Async<MessageHead> Channel::ReadHead(size_t enough) {
 
 Async<void> Channel::Relay(MessageHead head, Channel& to) {
   MessageScanner& scanner = head.scanner;
-  if (to.framed_ && !framed_) {
+  if (to.framed_ && (!framed_ || to.kerberos_)) {
     for (std::string frame = std::move(head.bytes); !frame.empty() || !scanner.done(); frame.clear()) {
       while (!scanner.done() && frame.size() < kLargestOwnFrame) frame += co_await ReadPiece(scanner);
       co_await to.WriteMessage(frame);
@@ -104,10 +131,11 @@ Async<void> Channel::Relay(MessageHead head, Channel& to) {
   } else {
     bool starts_frame = true;
     for (std::string_view piece = head.bytes;; piece = co_await ReadPiece(scanner)) {
-      if (scanner.done() && frame_left_ > 0) throw WireError(absl::StrCat(peer_, " sent more than was asked for"));
+      if (scanner.done() && frame_left_ > 0)
+        throw WireError(absl::StrCat(pipe_->peer(), " sent more than was asked for"));
       std::optional<size_t> frame_size;
       if (to.framed_ && starts_frame) frame_size = piece.size() + frame_left_;
-      co_await to.Write(frame_size, piece);
+      co_await to.Write(frame_size, piece, scanner.done());
       starts_frame = frame_left_ == 0;
       if (scanner.done()) break;
     }
@@ -115,19 +143,23 @@ Async<void> Channel::Relay(MessageHead head, Channel& to) {
   ShrinkBuffer();
 }
 
-Async<void> Channel::WriteRaw(std::string_view bytes) { return Write(std::nullopt, bytes); }
-
-Async<void> Channel::WriteMessage(std::string_view message) {
-  return Write(framed_ ? std::optional(message.size()) : std::nullopt, message);
+Async<void> Channel::Skip(MessageHead head) {
+  while (!head.whole()) co_await ReadPiece(head.scanner);
+  ShrinkBuffer();
 }
 
-Async<void> Channel::Write(std::optional<size_t> frame_size, std::string_view bytes) {
-  std::array<uint8_t, 4> size = {};
-  boost::endian::store_big_u32(size.data(), static_cast<uint32_t>(frame_size.value_or(0)));
-  const std::array<asio::const_buffer, 2> buffers = {asio::buffer(size, frame_size ? size.size() : 0),
-                                                     asio::buffer(bytes)};
-  const auto [error, written] = co_await asio::async_write(socket_, buffers, asio::as_tuple);
-  if (error) throw WireError(absl::StrCat(peer_, " closed the connection"));
+Async<void> Channel::WriteRaw(std::string_view bytes) { return Write(std::nullopt, bytes, /*is_last=*/true); }
+
+Async<void> Channel::WriteMessage(std::string_view message) {
+  const std::string wrapped = kerberos_ ? kerberos_->Wrap(message, protection_) : "";
+  if (kerberos_) message = wrapped;
+  co_await Write(framed_ ? std::optional(message.size()) : std::nullopt, message, /*is_last=*/true);
+}
+
+Async<void> Channel::Write(std::optional<size_t> frame_size, std::string_view bytes, bool is_last) {
+  std::array<char, 4> size = {};
+  boost::endian::store_big_u32(reinterpret_cast<uint8_t*>(size.data()), static_cast<uint32_t>(frame_size.value_or(0)));
+  co_await pipe_->Write({size.data(), frame_size ? size.size() : 0}, bytes, is_last);
 }
 
 }  // namespace seam

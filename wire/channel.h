@@ -1,10 +1,8 @@
-// One TCP connection that carries Thrift messages, bare (NOSASL) or in SASL's frames. Use it from one coroutine at a
-// time. It reads only when asked to, and a write waits for the peer: that is the back-pressure. Failures throw
+// One connection that carries Thrift messages, bare (NOSASL and HTTP) or in SASL's frames. Use it from one coroutine at
+// a time. It reads only when asked to, and a write waits for the peer: that is the back-pressure. Failures throw
 // WireError.
 #pragma once
 
-#include <boost/asio/awaitable.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,12 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "wire/http_pipe.h"
+#include "wire/kerberos.h"
 #include "wire/scanner.h"
 
 namespace seam {
-
-template <typename T>
-using Async = boost::asio::awaitable<T>;
 
 // The start of a message, and what it takes to find its end.
 struct MessageHead {
@@ -29,8 +26,12 @@ struct MessageHead {
 
 class Channel {
  public:
-  // `peer` names the other end in errors: "the client".
-  Channel(boost::asio::ip::tcp::socket socket, std::string peer);
+  explicit Channel(std::unique_ptr<Pipe> pipe);
+
+  Pipe& pipe() { return *pipe_; }
+  // From here on, messages are the bodies of HTTP requests and responses. The channel owns the result.
+  HttpServerPipe& StartHttp();
+  bool has_unread() const { return !unread_.empty(); }
 
   // The next byte, left unread. Nothing if the peer has closed the connection.
   Async<std::optional<uint8_t>> PeekByte();
@@ -40,6 +41,8 @@ class Channel {
   Async<void> WriteRaw(std::string_view bytes);
   // From here on, data travels in frames.
   void StartFrames() { framed_ = true; }
+  // The same, each protected with the keys of a Kerberos login.
+  void StartFrames(std::unique_ptr<KerberosContext> context, Protection protection);
 
   Async<std::string> ReadMessage(size_t max_bytes);
   Async<void> WriteMessage(std::string_view message);
@@ -48,6 +51,7 @@ class Channel {
   Async<MessageHead> ReadHead(size_t enough);
   // Sends the message that `head` starts to `to`, reading the rest of it as `to` takes it. Frames keep their bounds.
   Async<void> Relay(MessageHead head, Channel& to);
+  Async<void> Skip(MessageHead head);
 
  private:
   // False at the end of the stream.
@@ -55,16 +59,20 @@ class Channel {
   Async<void> Fill();
   // Returns the next bytes of the message, which last until the next read.
   Async<std::string_view> ReadPiece(MessageScanner& scanner);
-  Async<void> Write(std::optional<size_t> frame_size, std::string_view bytes);
+  Async<size_t> ReadFrameSize(size_t max_bytes);
+  Async<std::string_view> ReadProtectedPiece(MessageScanner& scanner);
+  Async<void> Write(std::optional<size_t> frame_size, std::string_view bytes, bool is_last);
   void ShrinkBuffer();
 
-  boost::asio::ip::tcp::socket socket_;
-  std::string peer_;
+  std::unique_ptr<Pipe> pipe_;
   std::vector<char> buffer_;
   std::string_view unread_;
   bool filled_buffer_ = false;
   bool framed_ = false;
   size_t frame_left_ = 0;
+  std::unique_ptr<KerberosContext> kerberos_;  // Set if frames are protected.
+  Protection protection_ = Protection::kNone;
+  std::string unwrapped_;  // The latest such frame, of which the last `frame_left_` bytes are unread.
 };
 
 }  // namespace seam

@@ -5,6 +5,8 @@
 #include <boost/asio/use_future.hpp>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "wire/engine_link.h"
 #include "wire/protocol.h"
 
@@ -23,8 +25,8 @@ class BlockingEngine : public Engine {
     Wait(link_->Call<hs2::StatusResponse>("CloseSession", request)).IgnoreError();
   }
 
-  absl::Status Open(EngineEndpoint& endpoint, const Login& login) {
-    ABSL_ASSIGN_OR_RETURN(link_, Wait(EngineLink::Connect(endpoint, login.credentials)));
+  absl::Status Open(const Login& login) {
+    ABSL_ASSIGN_OR_RETURN(link_, Wait(EngineLink::Connect(login.engine, login.credentials)));
     hs2::OpenSessionRequest request;
     request.protocol = hs2::kProtocolV6;
     request.__set_user(login.credentials.user);
@@ -43,11 +45,13 @@ class BlockingEngine : public Engine {
   }
 
   absl::StatusOr<bool> IsRunning(std::string_view operation) override {
+    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(operation, absl::MaxSplits(' ', 1));
     hs2::OperationRequest request;
-    request.operation.id = HandleIdOf(operation);
-    ABSL_ASSIGN_OR_RETURN(const auto polled,
-                          Wait(link_->Call<hs2::OperationStatusResponse>("GetOperationStatus", request)));
-    return FromWireStatus(polled.status).ok() && polled.state != hs2::kStateFinished && !hs2::HasFailed(polled.state);
+    request.operation.id = HandleIdOf(parts.second);
+    const std::shared_ptr<EngineEndpoint> engine = link_->engine()->all.Find(parts.first);
+    // Only its own engine knows an operation.
+    if (!engine) return true;
+    return Wait(Poll(engine, request));
   }
 
   absl::StatusOr<std::string> ProductName() override {
@@ -56,6 +60,19 @@ class BlockingEngine : public Engine {
   }
 
  private:
+  Async<bool> Poll(std::shared_ptr<EngineEndpoint> engine, hs2::OperationRequest request) {
+    std::unique_ptr<EngineLink> other;
+    try {
+      if (engine != link_->engine()) other = co_await EngineLink::Connect(engine, link_->credentials());
+    } catch (const WireError&) {
+      co_return true;  // It may only be cut off from here.
+    }
+    const auto polled =
+        co_await (other ? *other : *link_).Call<hs2::OperationStatusResponse>("GetOperationStatus", request);
+    co_return FromWireStatus(polled.status).ok() && polled.state != hs2::kStateFinished &&
+        !hs2::HasFailed(polled.state);
+  }
+
   template <typename T>
   absl::StatusOr<T> Wait(Async<T> work) {
     if (!lost_.ok()) return lost_;
@@ -72,16 +89,21 @@ class BlockingEngine : public Engine {
 
   asio::io_context io_{1};
   std::unique_ptr<EngineLink> link_;
+
   hs2::SessionHandle session_;
   absl::Status lost_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Engine>> OpenEngineSession(EngineEndpoint& endpoint, const Login& login) {
+absl::StatusOr<std::unique_ptr<Engine>> OpenEngineSession(const Login& login) {
   auto engine = std::make_unique<BlockingEngine>();
-  ABSL_RETURN_IF_ERROR(engine->Open(endpoint, login));
+  ABSL_RETURN_IF_ERROR(engine->Open(login));
   return engine;
+}
+
+std::string OperationName(const EngineEndpoint& engine, std::string_view key) {
+  return absl::StrCat(engine.address.ToString(), " ", key);
 }
 
 }  // namespace seam

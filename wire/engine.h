@@ -1,7 +1,6 @@
 // An engine as seam's own jobs use it: a session that runs statements and blocks until they end.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -9,20 +8,11 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "wire/address.h"
+#include "wire/endpoints.h"
 #include "wire/login.h"
 #include "wire/result_set.h"
 
 namespace seam {
-
-enum class Transport : uint8_t { kDetect, kSasl, kNoSasl };
-
-// Where an engine is. Shared by all connections to it.
-struct EngineEndpoint {
-  Address address;
-  Transport configured = Transport::kDetect;
-  std::atomic<Transport> detected = Transport::kDetect;
-};
 
 using CancelCheck = std::function<bool()>;
 
@@ -33,11 +23,14 @@ class Engine {
 
   // Asks `cancelled`, if set, while the statement runs, and then cancels it at the engine.
   virtual absl::StatusOr<ResultSet> Execute(std::string_view sql, const CancelCheck& cancelled) = 0;
-  // Whether an operation of any session, given by its handle's key, has yet to end.
+  // Whether an operation of any session on any engine, given by its OperationName, has yet to end.
   virtual absl::StatusOr<bool> IsRunning(std::string_view operation) = 0;
   virtual absl::StatusOr<std::string> ProductName() = 0;
 };
 
-absl::StatusOr<std::unique_ptr<Engine>> OpenEngineSession(EngineEndpoint& endpoint, const Login& login);
+absl::StatusOr<std::unique_ptr<Engine>> OpenEngineSession(const Login& login);
+
+// From its engine and its handle's key.
+std::string OperationName(const EngineEndpoint& engine, std::string_view key);
 
 }  // namespace seam

@@ -1,81 +1,74 @@
 #include "wire/engine_link.h"
 
+#include <algorithm>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/connect.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "wire/engine_login.h"
 #include "wire/protocol.h"
 #include "wire/row_codec.h"
-#include "wire/sasl.h"
 
 namespace seam {
 namespace {
 
 namespace asio = boost::asio;
-using asio::ip::tcp;
+
 using std::chrono::milliseconds;
 
-constexpr std::chrono::seconds kConnectTimeout(10);
 constexpr std::chrono::seconds kLoginTimeout(60);
 constexpr milliseconds kLongestPollPause(200);
 constexpr size_t kLongestReply = size_t{1} << 30;
 constexpr int64_t kFetchRows = 10'000;
 
-// A SASL server rejects a bare message at once, whereas a bare server would wait for ever on a SASL handshake.
-Async<Transport> Detect(const Address& address) {
-  Channel channel = co_await DialEngine(address);
-  const std::string probe = EncodeCall("SeamDetectTransport", hs2::HandleRequest());
-  co_await channel.WriteMessage(probe);
-  const std::optional<uint8_t> first = co_await channel.PeekByte();
-  if (first == 'H') {
-    throw WireError(absl::StrCat("the engine at ", address.ToString(), " speaks HTTP; give seam its binary port"));
-  }
-  co_return first == kThriftFirstByte ? Transport::kNoSasl : Transport::kSasl;
-}
-
-Async<std::unique_ptr<EngineLink>> Establish(EngineEndpoint& endpoint, const Credentials& credentials) {
-  Transport transport = endpoint.configured != Transport::kDetect ? endpoint.configured : endpoint.detected.load();
-  if (transport == Transport::kDetect) transport = co_await Detect(endpoint.address);
-  try {
-    Channel channel = co_await DialEngine(endpoint.address);
-    if (transport == Transport::kSasl) co_await SendSaslLogin(channel, credentials);
-    endpoint.detected = transport;
-    co_return std::make_unique<EngineLink>(std::move(channel), transport == Transport::kSasl);
-  } catch (const WireError&) {
-    endpoint.detected = Transport::kDetect;  // It may come back configured otherwise.
-    throw;
-  }
-}
-
 }  // namespace
 
-Async<Channel> DialEngine(const Address& address) {
-  const auto executor = co_await asio::this_coro::executor;
-  tcp::resolver resolver(executor);
-  tcp::socket socket(executor);
-  const std::string port = absl::StrCat(address.port);
-  auto [error, endpoints] = co_await resolver.async_resolve(address.host, port, asio::as_tuple);
-  if (!error) {
-    error = std::get<0>(
-        co_await asio::async_connect(socket, endpoints, asio::cancel_after(kConnectTimeout, asio::as_tuple)));
-  }
-  if (error == asio::error::operation_aborted) error = asio::error::timed_out;
-  if (error) throw WireError(absl::StrCat("cannot reach the engine at ", address.ToString(), ": ", error.message()));
-  co_return Channel(std::move(socket), "the engine at " + address.ToString());
+Async<void> EngineLink::Establish(Credentials credentials) {
+  const std::shared_ptr<const EngineOptions> options = engine_->all.options();
+  transport_ = options->transport != Transport::kDetect ? options->transport : engine_->detected.load();
+  if (transport_ == Transport::kDetect) transport_ = co_await DetectTransport(engine_);
+  credentials_ = std::move(credentials);
+  channel_.emplace(co_await LogIn(engine_, transport_, credentials_));
 }
 
-Async<std::unique_ptr<EngineLink>> EngineLink::Connect(EngineEndpoint& endpoint, Credentials credentials) {
+Async<std::unique_ptr<EngineLink>> EngineLink::Connect(std::shared_ptr<EngineEndpoint> engine,
+                                                       Credentials credentials) {
   const auto executor = co_await asio::this_coro::executor;
-  co_return co_await asio::co_spawn(executor, Establish(endpoint, credentials), asio::cancel_after(kLoginTimeout));
+  std::unique_ptr<EngineLink> link(new EngineLink(engine));
+  try {
+    co_await asio::co_spawn(executor, link->Establish(std::move(credentials)), asio::cancel_after(kLoginTimeout));
+  } catch (const LoginRefused&) {
+    engine->detected = Transport::kDetect;
+    throw;
+  } catch (const std::runtime_error& error) {
+    engine->detected = Transport::kDetect;  // It may come back configured otherwise.
+    engine->is_healthy = false;
+    throw Unreachable(error.what());
+  }
+  engine->detected = link->transport_;
+  engine->is_healthy = true;
+  co_return link;
+}
+
+Async<std::unique_ptr<EngineLink>> EngineLink::Place(Engines& engines, Credentials credentials) {
+  std::vector<std::string> failures;
+  for (const std::shared_ptr<EngineEndpoint>& engine : engines.Candidates()) {
+    try {
+      co_return co_await Connect(engine, credentials);
+    } catch (const Unreachable& error) {
+      failures.emplace_back(error.what());
+    }
+  }
+  throw Unreachable(failures.empty() ? "no engine takes new sessions" : absl::StrJoin(failures, "; "));
 }
 
 Async<std::string> EngineLink::RoundTrip(std::string call) {
-  co_await channel_.WriteMessage(call);
-  co_return co_await channel_.ReadMessage(kLongestReply);
+  co_await channel_->WriteMessage(call);
+  co_return co_await channel_->ReadMessage(kLongestReply);
 }
 
 Async<absl::StatusOr<ResultSet>> EngineLink::Execute(hs2::SessionHandle session, std::string sql,

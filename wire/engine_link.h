@@ -9,25 +9,34 @@
 #include "absl/status/statusor.h"
 #include "hs2_types.h"
 #include "wire/channel.h"
+#include "wire/endpoints.h"
 #include "wire/engine.h"
 #include "wire/message.h"
 #include "wire/wire_error.h"
 
 namespace seam {
 
-// A bare connection, before any login.
-Async<Channel> DialEngine(const Address& address);
-
 class EngineLink {
  public:
-  // Finds out, the first time, whether the engine wants SASL, and if so logs in.
-  static Async<std::unique_ptr<EngineLink>> Connect(EngineEndpoint& endpoint, Credentials credentials);
+  // Finds out, the first time, which transport the engine wants, and logs in if that has logins. Notes on `engine`
+  // whether it
+  // could be reached.
+  static Async<std::unique_ptr<EngineLink>> Connect(std::shared_ptr<EngineEndpoint> engine, Credentials credentials);
+  // The same with the best of the engines that can be reached.
+  static Async<std::unique_ptr<EngineLink>> Place(Engines& engines, Credentials credentials);
 
-  EngineLink(Channel channel, bool logged_in) : channel_(std::move(channel)), logged_in_(logged_in) {}
+  EngineLink(const EngineLink&) = delete;
+  EngineLink& operator=(const EngineLink&) = delete;
+  ~EngineLink() { --engine_->connections; }
 
-  Channel& channel() { return channel_; }
+  const std::shared_ptr<EngineEndpoint>& engine() const { return engine_; }
+  const Credentials& credentials() const { return credentials_; }
+  // Whether the engine keeps a session when the connection that opened it goes.
+  bool keeps_sessions() const { return transport_ == Transport::kHttp; }
+
+  Channel& channel() { return *channel_; }
   // Whether the transport told the engine who the user is. If not, OpenSession has to.
-  bool logged_in() const { return logged_in_; }
+  bool logged_in() const { return transport_ != Transport::kNoSasl; }
 
   template <typename Response>
   Async<Response> Call(std::string_view method, const apache::thrift::TBase& request) {
@@ -43,12 +52,17 @@ class EngineLink {
   Async<absl::StatusOr<std::string>> ProductName(hs2::SessionHandle session);
 
  private:
+  explicit EngineLink(std::shared_ptr<EngineEndpoint> engine) : engine_(std::move(engine)) { ++engine_->connections; }
+
+  Async<void> Establish(Credentials credentials);
   Async<std::string> RoundTrip(std::string call);
   Async<absl::Status> AwaitEnd(const hs2::OperationRequest& operation, const CancelCheck& cancelled);
   Async<absl::StatusOr<ResultSet>> FetchAll(const hs2::OperationRequest& operation);
 
-  Channel channel_;
-  bool logged_in_;
+  const std::shared_ptr<EngineEndpoint> engine_;
+  Credentials credentials_;
+  Transport transport_ = Transport::kDetect;
+  std::optional<Channel> channel_;
 };
 
 }  // namespace seam

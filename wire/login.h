@@ -1,25 +1,35 @@
 #pragma once
 
+#include <array>
 #include <map>
+#include <memory>
 #include <string>
 
 namespace seam {
+
+class EngineEndpoint;
+
+// The session settings that name a user to act for.
+inline constexpr std::array<const char*, 2> kProxyUserKeys = {"hive.server2.proxy.user", "impala.doas.user"};
 
 // What SASL PLAIN carries.
 struct Credentials {
   std::string user;
   std::string password;
   std::string act_as;  // The authorisation identity; usually empty.
+
+  friend auto operator<=>(const Credentials&, const Credentials&) = default;
 };
 
 // Everything that it takes to open a session as somebody.
 struct Login {
   Credentials credentials;
   std::map<std::string, std::string> configuration;
+  std::shared_ptr<EngineEndpoint> engine;
 
   // The user whose rights the engine applies.
   std::string EffectiveUser() const {
-    for (const char* key : {"hive.server2.proxy.user", "impala.doas.user"}) {
+    for (const char* key : kProxyUserKeys) {
       if (configuration.contains(key)) return configuration.at(key);
     }
     return credentials.user;

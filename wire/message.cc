@@ -5,6 +5,7 @@
 #include <thrift/transport/TBufferTransports.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <memory>
 
@@ -114,6 +115,13 @@ std::string Encode(const MessageHeader& call, const thrift::TApplicationExceptio
   });
 }
 
+// Their responses are valid with a status alone.
+bool TakesBareStatus(std::string_view method) {
+  return method == "ExecuteStatement" || method == "GetOperationStatus" || method == "FetchResults" ||
+         method == "GetResultSetMetadata" || method == "CloseOperation" || method == "CloseSession" ||
+         method == "CancelOperation" || StartsListing(method);
+}
+
 bool ContainsAny(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [text](std::string_view part) { return absl::StrContains(text, part); });
 }
@@ -180,6 +188,7 @@ hs2::Status ToWireStatus(const absl::Status& status) {
   if (absl::IsUnimplemented(status)) state = "0A000";
   if (absl::IsUnavailable(status)) state = "08S01";
   if (absl::IsCancelled(status)) state = "HY008";
+  if (absl::IsPermissionDenied(status)) state = "28000";
   wire.code = hs2::kError;
   wire.__set_sql_state(state);
   wire.__set_error_code(static_cast<int32_t>(status.code()));
@@ -230,6 +239,25 @@ bool IsEnginesOwn(const absl::Status& status) { return status.GetPayload(kPassed
 absl::Status FromWireStatus(const hs2::Status& status) {
   if (status.code <= hs2::kStillExecuting) return absl::OkStatus();
   return FromWireError(status.error_message, status.sql_state);
+}
+
+bool StartsListing(std::string_view method) {
+  static constexpr std::array<std::string_view, 9> kMethods = {"GetCatalogs",   "GetColumns",     "GetCrossReference",
+                                                               "GetFunctions",  "GetPrimaryKeys", "GetSchemas",
+                                                               "GetTableTypes", "GetTables",      "GetTypeInfo"};
+  return std::ranges::count(kMethods, method) > 0;
+}
+
+std::string EncodeFailure(const MessageHeader& call, const absl::Status& status) {
+  if (call.method == "OpenSession") {
+    hs2::OpenSessionResponse response;
+    response.status = ToWireStatus(status);
+    response.protocol = hs2::kProtocolV6;
+    return EncodeReply(call, response);
+  }
+  hs2::StatusResponse response;
+  response.status = ToWireStatus(status);
+  return TakesBareStatus(call.method) ? EncodeReply(call, response) : EncodeException(call, status.message());
 }
 
 }  // namespace seam

@@ -39,6 +39,12 @@ std::string EncodeReply(const MessageHeader& call, const apache::thrift::TBase& 
 std::string EncodeUnknownMethod(const MessageHeader& call);
 std::string EncodeException(const MessageHeader& call, std::string_view text);
 
+// A call other than ExecuteStatement that an engine answers with an operation's handle: GetTables and its kin.
+bool StartsListing(std::string_view method);
+
+// The reply that tells the client of one of seam's own failures.
+std::string EncodeFailure(const MessageHeader& call, const absl::Status& status);
+
 // The call with one string field of its request set to `value`, and every other byte as it was.
 std::string WithStringField(std::string_view call, int16_t field, std::string_view value);
 

@@ -1,5 +1,6 @@
 #include "wire/sasl.h"
 
+#include <bit>
 #include <boost/endian/conversion.hpp>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "wire/protocol.h"
 #include "wire/wire_error.h"
 
 namespace seam {
@@ -14,7 +16,7 @@ namespace {
 
 enum class Step : uint8_t { kStart = 1, kOk = 2, kBad = 3, kError = 4, kComplete = 5 };
 
-constexpr size_t kLongestPayload = size_t{64} << 10;
+constexpr size_t kLongestPayload = size_t{128} << 10;
 constexpr std::string_view kNul{"\0", 1};
 
 struct Negotiation {
@@ -39,31 +41,83 @@ Async<Negotiation> Read(Channel& channel) {
   co_return Negotiation{step, std::move(payload)};
 }
 
-}  // namespace
-
-Async<Credentials> ReadSaslLogin(Channel& client) {
-  const Negotiation start = co_await Read(client);
-  const Negotiation response = co_await Read(client);
-  if (start.payload != "PLAIN") {
-    throw WireError(absl::StrCat("the SASL mechanism ", absl::CHexEscape(start.payload.substr(0, 20)),
-                                 " is not supported; use PLAIN (auth=NONE or LDAP) or NOSASL"));
-  }
-  const std::vector<std::string> fields = absl::StrSplit(response.payload, kNul);
-  if ((response.step != Step::kOk && response.step != Step::kComplete) || fields.size() != 3) {
-    throw WireError("malformed SASL PLAIN login");
-  }
-  co_return Credentials{.user = fields[1], .password = fields[2], .act_as = fields[0]};
+Async<void> Send(Channel& channel, Step step, std::string payload) {
+  const std::string message = Encode(step, payload);
+  co_await channel.WriteRaw(message);
 }
 
-Async<void> AcceptSaslLogin(Channel& client) {
-  const std::string message = Encode(Step::kComplete, "");
-  co_await client.WriteRaw(message);
-  client.StartFrames();
+Async<std::string> ReadResponse(Channel& client) {
+  Negotiation response = co_await Read(client);
+  if (response.step != Step::kOk && response.step != Step::kComplete) throw WireError("the client gave the login up");
+  co_return std::move(response.payload);
+}
+
+Async<std::string> ReadChallenge(Channel& server, Step expected) {
+  Negotiation challenge = co_await Read(server);
+  if (challenge.step != expected) throw LoginRefused(absl::StrCat("the engine refused the login: ", challenge.payload));
+  co_return std::move(challenge.payload);
+}
+
+// The bits of the protections that are at least as strong.
+uint8_t AtLeast(Protection least) { return static_cast<uint8_t>(7 & ~(static_cast<uint8_t>(least) - 1)); }
+
+// RFC 4752: the bits, then in three bytes the longest frame that may be sent.
+std::string Offer(uint8_t protections) {
+  return std::string(1, static_cast<char>(protections)) + std::string(3, protections == 1 ? '\0' : '\xff');
+}
+
+Async<SaslLogin> ReadKerberosLogin(Channel& client, const Keytab& keytab, std::set<Protection> offered,
+                                   std::string token) {
+  SaslLogin login{.kerberos = keytab.Accept()};
+  KerberosContext& context = *login.kerberos;
+  while (!context.is_established()) {
+    std::string answer = context.Step(token);
+    if (answer.empty() && context.is_established()) break;
+    co_await Send(client, Step::kOk, std::move(answer));
+    token = co_await ReadResponse(client);
+  }
+  uint8_t bits = 0;
+  for (const Protection protection : offered) bits |= static_cast<uint8_t>(protection);
+  co_await Send(client, Step::kOk, context.Wrap(Offer(bits), Protection::kNone));
+  token = co_await ReadResponse(client);
+  const std::string choice = context.Unwrap(token, Protection::kNone);
+  const auto chosen = static_cast<uint8_t>(choice.size() < 4 ? 0 : choice.front());
+  if (!std::has_single_bit(chosen) || (chosen & bits) == 0) {
+    throw LoginRefused(
+        absl::StrCat("the login needs a protection such as ", NameOf(*offered.begin()), "; set saslQop"));
+  }
+  login.protection = static_cast<Protection>(chosen);
+  login.credentials.user = context.LocalName();
+  // Clients put their own principal here, or nothing. To act for another user, they name it in OpenSession.
+  co_return login;
+}
+
+}  // namespace
+
+Async<SaslLogin> ReadSaslLogin(Channel& client, const Keytab* keytab, std::set<Protection> offered) {
+  const Negotiation start = co_await Read(client);
+  std::string response = co_await ReadResponse(client);
+  if (start.payload == "GSSAPI" && keytab != nullptr)
+    co_return co_await ReadKerberosLogin(client, *keytab, std::move(offered), std::move(response));
+  if (start.payload != "PLAIN") {
+    throw LoginRefused(absl::StrCat("the SASL mechanism ", absl::CHexEscape(start.payload.substr(0, 20)),
+                                    " is not supported; use ",
+                                    keytab != nullptr ? "GSSAPI (Kerberos)" : "PLAIN (auth=NONE or LDAP) or NOSASL"));
+  }
+  const std::vector<std::string> fields = absl::StrSplit(response, kNul);
+  if (fields.size() != 3) throw WireError("malformed SASL PLAIN login");
+  SaslLogin login;
+  login.credentials = {.user = fields[1], .password = fields[2], .act_as = fields[0]};
+  co_return login;
+}
+
+Async<void> AcceptSaslLogin(Channel& client, SaslLogin login) {
+  co_await Send(client, Step::kComplete, "");
+  client.StartFrames(std::move(login.kerberos), login.protection);
 }
 
 Async<void> RejectSaslLogin(Channel& client, std::string_view reason) {
-  const std::string message = Encode(Step::kBad, reason);
-  co_await client.WriteRaw(message);
+  return Send(client, Step::kBad, std::string(reason));
 }
 
 Async<void> SendSaslLogin(Channel& server, const Credentials& credentials) {
@@ -71,9 +125,25 @@ Async<void> SendSaslLogin(Channel& server, const Credentials& credentials) {
       Encode(Step::kStart, "PLAIN") +
       Encode(Step::kOk, absl::StrCat(credentials.act_as, kNul, credentials.user, kNul, credentials.password));
   co_await server.WriteRaw(message);
-  const Negotiation verdict = co_await Read(server);
-  if (verdict.step != Step::kComplete) throw WireError(absl::StrCat("the engine refused the login: ", verdict.payload));
+  co_await ReadChallenge(server, Step::kComplete);
   server.StartFrames();
+}
+
+Async<void> SendKerberosLogin(Channel& server, std::unique_ptr<KerberosContext> context, std::string token,
+                              Protection least) {
+  co_await Send(server, Step::kStart, "GSSAPI");
+  while (true) {
+    co_await Send(server, Step::kOk, token);
+    token = co_await ReadChallenge(server, Step::kOk);
+    if (context->is_established()) break;
+    token = context->Step(token);
+  }
+  const std::string offer = context->Unwrap(token, Protection::kNone);
+  const uint8_t chosen = std::bit_floor(static_cast<uint8_t>(offer.empty() ? 0 : offer.front() & AtLeast(least)));
+  if (chosen == 0) throw LoginRefused(absl::StrCat("the engine does not offer the protection ", NameOf(least)));
+  co_await Send(server, Step::kComplete, context->Wrap(Offer(chosen), Protection::kNone));
+  co_await ReadChallenge(server, Step::kComplete);
+  server.StartFrames(std::move(context), static_cast<Protection>(chosen));
 }
 
 }  // namespace seam

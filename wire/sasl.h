@@ -1,7 +1,8 @@
-// The SASL PLAIN handshake of Thrift's SASL transport, from either end. Failures throw WireError.
+// The handshakes of Thrift's SASL transport, PLAIN and GSSAPI, from either end. Failures throw WireError.
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string_view>
 
 #include "wire/channel.h"
@@ -13,12 +14,22 @@ namespace seam {
 inline constexpr uint8_t kSaslFirstByte = 0x01;
 inline constexpr uint8_t kThriftFirstByte = 0x80;
 
-// As the server: read the login, then accept or reject it.
-Async<Credentials> ReadSaslLogin(Channel& client);
-Async<void> AcceptSaslLogin(Channel& client);
+struct SaslLogin {
+  Credentials credentials;  // Without a password if Kerberos has proved the user.
+  std::unique_ptr<KerberosContext> kerberos;
+  Protection protection = Protection::kNone;
+};
+
+// As the server: read the login, then accept or reject it. GSSAPI is taken only with a keytab, and with one of
+// those protections.
+Async<SaslLogin> ReadSaslLogin(Channel& client, const Keytab* keytab, std::set<Protection> offered);
+Async<void> AcceptSaslLogin(Channel& client, SaslLogin login);
 Async<void> RejectSaslLogin(Channel& client, std::string_view reason);
 
-// As the client. A refusal throws with the server's reason.
+// As the client. A refusal throws LoginRefused, with the server's reason.
 Async<void> SendSaslLogin(Channel& server, const Credentials& credentials);
+// `token` is the first that `context` gave. It takes the strongest protection that the server offers.
+Async<void> SendKerberosLogin(Channel& server, std::unique_ptr<KerberosContext> context, std::string token,
+                              Protection least);
 
 }  // namespace seam

@@ -11,4 +11,16 @@ class WireError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The peer could not be reached, so nothing has been sent to it.
+class Unreachable : public WireError {
+ public:
+  using WireError::WireError;
+};
+
+// The peer did not take the login.
+class LoginRefused : public WireError {
+ public:
+  using WireError::WireError;
+};
+
 }  // namespace seam

@@ -38,9 +38,32 @@ std::string RoleOf(const Layout* layout, const TableName& table, const Partition
   return layout->time.HourOf(partition) ? "unmerged" : "other";
 }
 
+class Visibility {
+ public:
+  explicit Visibility(const Workshop& shop) : shop_(shop) {}
+
+  absl::StatusOr<bool> Shows(const TableName& table, std::string_view owner) {
+    if (owner == shop_.user) return true;
+    const TableName root = shop_.site.catalog.snapshot()->RootOf(table);
+    if (!described_.contains(root)) {
+      ABSL_RETURN_IF_ERROR(shop_.CheckCancelled());
+      const absl::Status status = shop_.warehouse.Describe(root).status();
+      if (absl::IsUnavailable(status)) return status;
+      described_[root] = status.ok();
+    }
+    return described_[root];
+  }
+
+ private:
+  const Workshop& shop_;
+  std::map<TableName, bool> described_;
+};
+
 }  // namespace
 
-ResultSet ShowPolicies(const Site& site) {
+absl::StatusOr<ResultSet> ShowPolicies(const Workshop& shop) {
+  const Site& site = shop.site;
+  Visibility visibility(shop);
   ResultSet result{{{"table"},
                     {"layout"},
                     {"columns"},
@@ -52,6 +75,8 @@ ResultSet ShowPolicies(const Site& site) {
   const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
   for (const auto& [name, layout] : snapshot->layouts()) {
     if (snapshot->FindOwner(name) != nullptr) continue;
+    ABSL_ASSIGN_OR_RETURN(const bool shows, visibility.Shows(name, layout->author));
+    if (!shows) continue;
     const Policy& policy = layout->policy;
     const std::vector<const Layout*> members = snapshot->MembersOf(*layout).value_or(std::vector{layout.get()});
     size_t merged = 0;
@@ -70,7 +95,9 @@ ResultSet ShowPolicies(const Site& site) {
   return result;
 }
 
-ResultSet ShowJobs(const Site& site) {
+absl::StatusOr<ResultSet> ShowJobs(const Workshop& shop) {
+  const Site& site = shop.site;
+  Visibility visibility(shop);
   ResultSet result{{{"job"},
                     {"table"},
                     {"action"},
@@ -83,6 +110,8 @@ ResultSet ShowJobs(const Site& site) {
                     {"in_quarantine_since"},
                     {"message"}}};
   for (const Job& job : site.journal.Jobs([](const Job&) { return true; })) {
+    ABSL_ASSIGN_OR_RETURN(const bool shows, visibility.Shows(job.table, job.user));
+    if (!shows) continue;
     std::string_view state = NameOf(job.state);
     if (job.state == Job::State::kOpen) state = site.locks.IsBusy(job.table) ? "running" : "pending";
     result.rows.push_back({job.id, job.table.ToString(), std::string(NameOf(job.kind)), job.subject, std::string(state),

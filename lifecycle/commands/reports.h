@@ -10,9 +10,9 @@
 
 namespace seam {
 
-// These need no engine.
-ResultSet ShowPolicies(const Site& site);
-ResultSet ShowJobs(const Site& site);
+// Those that are the user's own, and those of the tables that the engine lets the user describe.
+absl::StatusOr<ResultSet> ShowPolicies(const Workshop& shop);
+absl::StatusOr<ResultSet> ShowJobs(const Workshop& shop);
 
 // As the never-merged table would list them.
 absl::StatusOr<ResultSet> ShowLogicalPartitions(const Workshop& shop, const Command& command);

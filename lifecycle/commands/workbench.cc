@@ -16,6 +16,7 @@
 #include "lifecycle/hidden/create_command.h"
 #include "lifecycle/hidden/evolution.h"
 #include "lifecycle/hidden/members.h"
+#include "lifecycle/jobs/fences.h"
 #include "lifecycle/months/statistics.h"
 #include "wire/message.h"
 
@@ -40,6 +41,10 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
       return command.creates_fields ? CreateWithFields(shop, command, caller) : CreateAnew(shop, command, caller);
     case Kind::kChangeFields:
       return ChangeFields(shop, command, caller);
+    case Kind::kShowPolicies:
+      return ShowPolicies(shop);
+    case Kind::kShowJobs:
+      return ShowJobs(shop);
     case Kind::kShowStats:
       return ShowStatistics(shop, command.table);
     case Kind::kDropTable:
@@ -80,21 +85,26 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
 
 absl::Status Workbench::WithWorkshop(const Login& login, Observer& observer,
                                      absl::FunctionRef<absl::Status(const Workshop&)> work) const {
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Engine> session, OpenEngineSession(engine, login));
+  Peers* const peers = site.catalog.peers();
+  const std::shared_ptr<const void> under_lease = peers == nullptr ? nullptr : peers->BeginWork();
+  if (peers != nullptr && !under_lease) return CutOff();
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Engine> session, OpenEngineSession(login));
   const Dialect* spoken = dialect;
   if (spoken == nullptr) {
     ABSL_ASSIGN_OR_RETURN(const std::string product, session->ProductName());
     ABSL_ASSIGN_OR_RETURN(spoken, DialectOfProduct(product));
   }
+  if (peers != nullptr) session = Fence(std::move(session), *peers);
   SqlWarehouse warehouse(std::move(session), *spoken, [&observer] { return observer.IsCancelled(); });
-  const std::unique_ptr<Storages> storages = OpenStorages(storage, warehouse, login.EffectiveUser());
-  return work({site, warehouse, *storages, observer, login.EffectiveUser()});
+  std::unique_ptr<Storages> storages = OpenStorages(storage, warehouse, login.EffectiveUser());
+  if (peers == nullptr) return work({site, warehouse, *storages, observer, login.EffectiveUser()});
+  storages = Fence(std::move(storages), *peers);
+  const absl::Status outcome = work({site, warehouse, *storages, *Fence(observer, *peers), login.EffectiveUser()});
+  return peers->term() == 0 ? CutOff() : outcome;
 }
 
 absl::StatusOr<ResultSet> Workbench::Run(const Command& command, const Login& login, Observer& observer,
                                          Caller& caller) const {
-  if (command.statement.kind == Kind::kShowPolicies) return ShowPolicies(site);
-  if (command.statement.kind == Kind::kShowJobs) return ShowJobs(site);
   if (command.statement.kind == Kind::kShowCreate) return ShowCreateTable(site, command, caller);
   ResultSet result;
   const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& shop) -> absl::Status {
@@ -105,7 +115,7 @@ absl::StatusOr<ResultSet> Workbench::Run(const Command& command, const Login& lo
     return absl::OkStatus();
   });
   if (status.ok()) return result;
-  if (IsEnginesOwn(status)) return status;
+  if (IsEnginesOwn(status) || command.table == TableName()) return status;
   return absl::Status(status.code(), absl::StrCat(command.table, ": ", status.message()));
 }
 

@@ -14,7 +14,7 @@ namespace seam {
 
 struct Workbench {
   Site& site;
-  EngineEndpoint& engine;
+
   const StorageConfig& storage;
   const Dialect* dialect = nullptr;  // Null to ask the engine.
 

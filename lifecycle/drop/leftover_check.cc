@@ -32,7 +32,7 @@ absl::StatusOr<std::string> CheckLeftovers(const Workshop& shop, const TableName
   if (!matcher.ok() || table->partition_columns.empty()) return "";
 
   // While a job has the table, the record is only read.
-  const TableLocks::Ticket ticket(shop.site.locks, name);
+  TableLocks::Ticket ticket(shop.site.locks, name);
   const bool may_tidy = ticket.IsFirst();
   ABSL_ASSIGN_OR_RETURN(Locations leftovers, shop.site.leftovers.Of(name));
   std::erase_if(leftovers, [&](const auto& entry) { return entry.first.size() != table->partition_columns.size(); });

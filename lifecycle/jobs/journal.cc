@@ -68,25 +68,35 @@ bool NeedsPlan(const Job& job) {
 
 }  // namespace
 
+bool MayHaveParkedPartitions(const Job& job) { return job.state == Job::State::kOpen && job.step == "drop"; }
+
 std::string_view NameOf(Job::Kind kind) { return kKinds.at(static_cast<size_t>(kind)); }
 std::string_view NameOf(Job::State state) { return kStates.at(static_cast<size_t>(state)); }
 
 absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(Catalog& catalog,
                                                        std::function<void(std::string_view)> after_commit) {
   std::unique_ptr<Journal> journal(new Journal(catalog, std::move(after_commit)));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Record> records, catalog.ReadJournal(Collection::kJobs, ""));
-  for (const Record& record : records) {
-    ABSL_ASSIGN_OR_RETURN(journal->jobs_[record.key], Decode(record));
-    if (!absl::SimpleAtoi(record.key.substr(0, kNumberDigits), &journal->last_number_)) {
-      return absl::DataLossError(absl::StrCat("'", record.key, "' is not a job's id"));
-    }
-  }
+  ABSL_RETURN_IF_ERROR(catalog.Follow(Collection::kJobs, std::bind_front(&Journal::TakeIn, journal.get())));
   return journal;
+}
+
+absl::Status Journal::TakeIn(const Write& write) {
+  const std::scoped_lock lock(mutex_);
+  if (!write.value) {
+    jobs_.erase(write.key);
+    return absl::OkStatus();
+  }
+  ABSL_ASSIGN_OR_RETURN(jobs_[write.key], Decode({write.key, *write.value}));
+  int64_t number = 0;
+  if (!absl::SimpleAtoi(write.key.substr(0, kNumberDigits), &number))
+    return absl::DataLossError(absl::StrCat("'", write.key, "' is not a job's id"));
+  last_number_ = std::max(last_number_, number);
+  return absl::OkStatus();
 }
 
 Job Journal::NewJob(TableName table, Job::Kind kind, std::string subject, std::string user, absl::Time now) {
   const std::scoped_lock lock(mutex_);
-  // The random part keeps the folders of two catalogs apart.
+  // The random part keeps apart the folders of two catalogs, and the jobs of two replicas.
   return {.id = absl::StrFormat("%0*d_%06x", kNumberDigits, ++last_number_, absl::Uniform(absl::BitGen(), 0, 1 << 24)),
           .table = std::move(table),
           .kind = kind,
@@ -106,25 +116,16 @@ absl::Status Journal::Save(const Job& job, Change change, std::optional<std::str
 
   std::unique_lock lock(mutex_);
   const auto is_history = [&job](const auto& entry) { return !NeedsPlan(entry.second) && entry.first != job.id; };
-  auto oldest = jobs_.end();
-  if (std::cmp_greater(std::ranges::count_if(jobs_, is_history), kEndedJobsKept)) {
-    oldest = std::ranges::find_if(jobs_, is_history);
-    change.journal.push_back({Collection::kJobs, oldest->first, std::nullopt});
-  }
-  ABSL_RETURN_IF_ERROR(catalog_.Commit(std::move(change)).status());
-  if (oldest != jobs_.end()) jobs_.erase(oldest);
-  jobs_[job.id] = job;
+  if (std::cmp_greater(std::ranges::count_if(jobs_, is_history), kEndedJobsKept))
+    change.journal.push_back({Collection::kJobs, std::ranges::find_if(jobs_, is_history)->first, std::nullopt});
   lock.unlock();
+  ABSL_RETURN_IF_ERROR(catalog_.Commit(std::move(change)).status());
   if (after_commit_) after_commit_(absl::StrCat(NameOf(job.kind), ":", job.step));
   return absl::OkStatus();
 }
 
 absl::Status Journal::Forget(const Job& job) {
-  const std::scoped_lock lock(mutex_);
-  ABSL_RETURN_IF_ERROR(
-      catalog_.Commit({.table = job.table, .journal = {{Collection::kJobs, job.id, std::nullopt}}}).status());
-  jobs_.erase(job.id);
-  return absl::OkStatus();
+  return catalog_.Commit({.table = job.table, .journal = {{Collection::kJobs, job.id, std::nullopt}}}).status();
 }
 
 absl::StatusOr<std::string> Journal::PlanOf(const Job& job) const {

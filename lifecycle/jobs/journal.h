@@ -36,6 +36,9 @@ struct Job {
   std::string keep_originals;             // The policy's setting, for when the table has none any more.
 };
 
+// Whether it is a drop whose table must not be read until it has been resumed.
+bool MayHaveParkedPartitions(const Job& job);
+
 std::string_view NameOf(Job::Kind kind);
 std::string_view NameOf(Job::State state);
 
@@ -63,6 +66,8 @@ class Journal {
  private:
   Journal(Catalog& catalog, std::function<void(std::string_view)> after_commit)
       : catalog_(catalog), after_commit_(std::move(after_commit)) {}
+
+  absl::Status TakeIn(const Write& write);
 
   Catalog& catalog_;
   const std::function<void(std::string_view)> after_commit_;

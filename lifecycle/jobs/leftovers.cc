@@ -19,11 +19,13 @@ std::string KeyOf(const TableName& table) { return absl::StrCat(table, " "); }
 
 absl::StatusOr<std::unique_ptr<Leftovers>> Leftovers::Open(Catalog& catalog) {
   std::unique_ptr<Leftovers> leftovers(new Leftovers(catalog));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Record> records, catalog.ReadJournal(Collection::kLeftovers, ""));
-  for (const Record& record : records) {
-    const std::pair<std::string, std::string> name = absl::StrSplit(record.key.substr(0, record.key.size() - 1), '.');
-    leftovers->tables_.insert({name.first, name.second});
-  }
+  ABSL_RETURN_IF_ERROR(catalog.Follow(Collection::kLeftovers, [self = leftovers.get()](const Write& write) {
+    const std::pair<std::string, std::string> name = absl::StrSplit(write.key.substr(0, write.key.size() - 1), '.');
+    const std::scoped_lock lock(self->mutex_);
+    self->tables_.erase({name.first, name.second});
+    if (write.value) self->tables_.insert({name.first, name.second});
+    return absl::OkStatus();
+  }));
   return leftovers;
 }
 
@@ -50,11 +52,7 @@ absl::Status Leftovers::Replace(const TableName& table, Locations leftovers) {
   if (!leftovers.empty()) {
     ABSL_ASSIGN_OR_RETURN(write.value, ToJson(leftovers));
   }
-  ABSL_RETURN_IF_ERROR(catalog_.Commit({.table = table, .journal = {std::move(write)}}).status());
-  const std::scoped_lock lock(mutex_);
-  tables_.erase(table);
-  if (!leftovers.empty()) tables_.insert(table);
-  return absl::OkStatus();
+  return catalog_.Commit({.table = table, .journal = {std::move(write)}}).status();
 }
 
 }  // namespace seam

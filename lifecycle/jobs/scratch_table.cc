@@ -8,7 +8,8 @@ namespace seam {
 absl::StatusOr<std::unique_ptr<ScratchTable>> ScratchTable::Reserve(const Workshop& shop, const TableName& subject) {
   Job job = shop.site.journal.NewJob(subject, Job::Kind::kWrite, subject.ToString(), shop.user, shop.observer.Now());
   job.table.table = "seam_stage_" + job.id;
-  std::unique_ptr<ScratchTable> scratch(new ScratchTable(shop, std::move(job)));
+  ABSL_ASSIGN_OR_RETURN(auto in_use, shop.Lock(job.table));
+  std::unique_ptr<ScratchTable> scratch(new ScratchTable(shop, std::move(job), std::move(in_use)));
   ABSL_RETURN_IF_ERROR(shop.Advance(scratch->job_, "stage"));
   return scratch;
 }

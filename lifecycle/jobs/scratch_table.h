@@ -27,12 +27,13 @@ class ScratchTable {
   absl::Status KeepUnlessDone(absl::FunctionRef<absl::Status()> work);
 
  private:
-  ScratchTable(const Workshop& shop, Job job)
-      : shop_(shop), job_(std::move(job)), in_use_(shop.site.locks, job_.table) {}
+  ScratchTable(const Workshop& shop, Job job, std::unique_ptr<TableLocks::Ticket> in_use)
+      : shop_(shop), job_(std::move(job)), in_use_(std::move(in_use)) {}
 
   const Workshop& shop_;
   Job job_;
-  TableLocks::Ticket in_use_;  // Keeps the scheduler from taking the job for an abandoned one.
+  // Keeps schedulers from taking the job for an abandoned one.
+  const std::unique_ptr<TableLocks::Ticket> in_use_;
 };
 
 // Drops the table of a job of the kind kWrite, and forgets the job.

@@ -5,13 +5,6 @@
 #include "absl/time/clock.h"
 
 namespace seam {
-namespace {
-
-// A client that has not asked for this long may not know that its statement has ended, so the engine is asked.
-constexpr absl::Duration kQuietClient = absl::Seconds(2);
-
-}  // namespace
-
 absl::Time Observer::Now() const { return absl::Now(); }
 
 void Observer::Pause() { absl::SleepFor(absl::Milliseconds(50)); }
@@ -22,8 +15,11 @@ absl::Status Workshop::CheckCancelled() const {
 
 absl::StatusOr<std::unique_ptr<TableLocks::Ticket>> Workshop::Lock(const TableName& table) const {
   auto ticket = std::make_unique<TableLocks::Ticket>(site.locks, table);
-  if (!ticket->IsFirst()) observer.Log(absl::StrCat("Waiting for another job on ", table));
-  for (; !ticket->IsFirst(); observer.Pause()) ABSL_RETURN_IF_ERROR(CheckCancelled());
+  for (bool first = true; !ticket->IsFirst(); first = false) {
+    if (first) observer.Log(absl::StrCat("Waiting for another job on ", table));
+    ABSL_RETURN_IF_ERROR(CheckCancelled());
+    observer.Pause();
+  }
   return ticket;
 }
 
@@ -62,7 +58,8 @@ absl::StatusOr<bool> Workshop::AwaitStatements(const TableName& table, absl::Dur
   const absl::Time deadline = observer.Now() + patience;
   for (bool first = true;; first = false) {
     int waiting = 0;
-    for (const std::shared_ptr<Pin>& pin : site.traffic.StatementsOn(table)) {
+    ABSL_ASSIGN_OR_RETURN(const auto pins, site.traffic.StatementsOn(table));
+    for (const std::shared_ptr<Pin>& pin : pins) {
       ABSL_ASSIGN_OR_RETURN(const bool done, has_let_go(*pin));
       waiting += done ? 0 : 1;
     }

@@ -37,7 +37,7 @@ struct Site {
   Journal& journal;
   Leftovers& leftovers;
   JobConfig config;
-  TableLocks locks;
+  TableLocks locks{catalog.peers()};
 };
 
 // Whoever waits for the work, and its clock.

@@ -7,6 +7,7 @@
 #include <boost/beast/http.hpp>
 #include <boost/url.hpp>
 #include <chrono>
+#include <cstdint>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -96,7 +97,8 @@ HttpClient::HttpClient(std::string ca_file) : state_(std::make_unique<State>(std
 
 HttpClient::~HttpClient() = default;
 
-absl::StatusOr<HttpResponse> HttpClient::Send(std::string_view method, std::string_view url, std::string_view body) {
+absl::StatusOr<HttpResponse> HttpClient::Send(std::string_view method, std::string_view url, std::string_view body,
+                                              std::string_view authorization) {
   const auto parsed = boost::urls::parse_uri(url);
   if (!parsed) return absl::InvalidArgumentError(absl::StrCat("'", url, "' is not a URL"));
   http::request<http::string_body> request(http::string_to_verb(method), parsed->encoded_target(), 11, body);
@@ -104,12 +106,18 @@ absl::StatusOr<HttpResponse> HttpClient::Send(std::string_view method, std::stri
   request.set(http::field::user_agent, "seam");
   request.set(http::field::content_type, "application/octet-stream");
   request.set("X-XSRF-HEADER", "seam");
+  if (!authorization.empty()) request.set(http::field::authorization, authorization);
   request.prepare_payload();
   try {
     return state_->Send(*parsed, request);
   } catch (const boost::system::system_error& error) {
     return absl::UnavailableError(absl::StrCat(std::string(parsed->encoded_origin()), ": ", error.code().message()));
   }
+}
+
+std::string HostOfUrl(std::string_view url) {
+  const auto parsed = boost::urls::parse_uri(url);
+  return parsed ? parsed->host_address() : "";
 }
 
 std::string UrlEncodePath(std::string_view path) {

@@ -22,12 +22,16 @@ class HttpClient {
   ~HttpClient();
 
   // Unavailable if the server cannot be reached or does not answer; it may then have carried the request out.
-  absl::StatusOr<HttpResponse> Send(std::string_view method, std::string_view url, std::string_view body = "");
+  absl::StatusOr<HttpResponse> Send(std::string_view method, std::string_view url, std::string_view body = "",
+                                    std::string_view authorization = "");
 
  private:
   class State;
   std::unique_ptr<State> state_;
 };
+
+// Empty if it is no URL.
+std::string HostOfUrl(std::string_view url);
 
 // Percent-encodes all but unreserved characters, "/" and "=".
 std::string UrlEncodePath(std::string_view path);

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "lifecycle/storage/http_client.h"
+#include "wire/wire_error.h"
 
 namespace seam {
 namespace {
@@ -157,9 +158,11 @@ class WebHdfs : public Storage {
   absl::StatusOr<std::string> Call(std::string_view method, const Location& path, std::string_view operation,
                                    std::string_view content = "") {
     const bool proxies = !config_.user.empty() && config_.user != caller_;
+    std::string identity =
+        proxies ? absl::StrCat("&user.name=", UrlEncodeValue(config_.user), "&doas=") : "&user.name=";
+    if (config_.keytab) identity = "&doas=";
     const std::string target =
-        absl::StrCat("/webhdfs/v1", UrlEncodePath(path.path()), "?op=", operation,
-                     "&user.name=", proxies ? UrlEncodeValue(config_.user) + "&doas=" : "", UrlEncodeValue(caller_));
+        absl::StrCat("/webhdfs/v1", UrlEncodePath(path.path()), "?op=", operation, identity, UrlEncodeValue(caller_));
     absl::StatusOr<std::string> result;
     for (int round = 0; round <= config_.retries; ++round) {
       // The first retry is at once: a connection that was kept open may just have been closed.
@@ -173,8 +176,14 @@ class WebHdfs : public Storage {
   }
 
   absl::StatusOr<std::string> CallOnce(std::string_view method, const std::string& url, std::string_view content) {
-    ABSL_ASSIGN_OR_RETURN(HttpResponse response, http_.Send(method, url));
-    if (response.status / 100 == 3) {  // To a DataNode.
+    std::string authorization;
+    try {
+      if (config_.keytab) authorization = config_.keytab->Negotiate(config_.service, HostOfUrl(url));
+    } catch (const WireError& error) {
+      return absl::UnavailableError(error.what());
+    }
+    ABSL_ASSIGN_OR_RETURN(HttpResponse response, http_.Send(method, url, "", authorization));
+    if (response.status / 100 == 3) {  // To a DataNode, with a delegation token if it needs one.
       const std::string next = response.location;
       ABSL_ASSIGN_OR_RETURN(response, http_.Send(method, next, content));
     }

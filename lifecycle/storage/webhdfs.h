@@ -7,6 +7,7 @@
 
 #include "absl/time/time.h"
 #include "lifecycle/storage/storage.h"
+#include "wire/kerberos.h"
 
 namespace seam {
 
@@ -15,6 +16,8 @@ struct WebHdfsConfig {
   std::vector<std::string> urls;  // One for each NameNode: https://nn1:9871.
   std::string user;               // If set, seam signs in as this proxy user and acts for the caller with doas.
   std::string ca_file;
+  std::shared_ptr<const Keytab> keytab;  // If set, seam signs in by SPNEGO, and always acts for the caller with doas.
+  std::string service = "HTTP/_HOST";
   int retries = 5;  // Rounds over all NameNodes, each after twice the pause of the one before.
   absl::Duration first_pause = absl::Milliseconds(200);
 };

@@ -5,7 +5,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
 
-/** Runs HDFS with a standby and an active NameNode, and writes their ports to the file "ports". */
+/** Runs HDFS with a standby and an active NameNode, and writes their ports to "ports". Takes settings as key=value. */
 public class Cluster {
   public static void main(String[] arguments) throws Exception {
     Configuration settings = new Configuration();
@@ -15,6 +15,9 @@ public class Cluster {
     for (String user : new String[] {System.getProperty("user.name"), "seam"}) {
       settings.set("hadoop.proxyuser." + user + ".hosts", "*");
       settings.set("hadoop.proxyuser." + user + ".groups", "*");
+    }
+    for (String setting : arguments) {
+      settings.set(setting.split("=")[0], setting.split("=")[1]);
     }
     MiniDFSCluster cluster =
         new MiniDFSCluster.Builder(settings, new File("data").getAbsoluteFile())

@@ -1,13 +1,17 @@
 """One Spark, one Hive and one HDFS serve the whole run. Each test module gets databases of its own."""
 
 import itertools
+import os
+import signal
 
 import pytest
 from places import Disk, OnHdfs, Place
 
 from testbed.engines import Hive, Iceberg, Spark, Spark3
 from testbed.hadoop import Hdfs
+from testbed.postgres import Postgres
 from testbed.proxy import Seam
+from testbed.security import Authority, Directory, Kdc
 
 NUMBERS = itertools.count()
 
@@ -45,6 +49,60 @@ def hdfs(tmp_path_factory):
     yield from running(Hdfs(tmp_path_factory.mktemp("hdfs")))
 
 
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture(scope="session")
+def certificate(authority):
+    return authority.issue("server")
+
+
+@pytest.fixture(scope="session")
+def kdc(tmp_path_factory):
+    yield from running(Kdc(tmp_path_factory.mktemp("kdc")))
+
+
+@pytest.fixture(scope="session")
+def ldap(tmp_path_factory, certificate):
+    yield from running(Directory(tmp_path_factory.mktemp("ldap"), certificate, ["ann", "bob", "hue"]))
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    server = Postgres(tmp_path_factory.mktemp("postgres"))
+    server.start()
+    yield server
+    server.stop(signal.SIGQUIT)
+    server.remove()
+
+
+@pytest.fixture
+def log_in(kdc, monkeypatch):
+    """Gives this process, and those that it starts, a user's Kerberos ticket."""
+
+    def kinit(user):
+        for name, value in kdc.log_in(user).items():
+            monkeypatch.setenv(name, value)
+
+    return kinit
+
+
+@pytest.fixture
+def start_seam(tmp_path):
+    started = []
+
+    def start(engine_port, config="", environment=None):
+        started.append(Seam(tmp_path / str(len(started)), engine_port, config))
+        started[-1].start(environment)
+        return started[-1]
+
+    yield start
+    for seam in started:
+        seam.stop()
+
+
 @pytest.fixture(scope="module")
 def open_place(request, tmp_path_factory):
     """Gives a fresh database on an engine (a fixture above) and a file system ("disk", "hdfs"), behind its own seam."""
@@ -57,6 +115,9 @@ def open_place(request, tmp_path_factory):
         folder = Disk(directory / "data") if files == "disk" else OnHdfs(request.getfixturevalue("hdfs"), f"/{name}")
         if files == "hdfs":
             config += folder.seam_config()
+        if os.environ.get("SEAM_TEST_CATALOG") == "postgres":
+            postgres = request.getfixturevalue("postgres")
+            config = f'catalog = "{postgres.url(postgres.new_database())}"\nlease = "4 seconds"\n{config}'
         seam = Seam(directory / "seam", engine_port or server.port, config)
         places.append(Place(name, server, folder, seam, serve))
         return places[-1]

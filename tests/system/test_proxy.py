@@ -13,7 +13,7 @@ from wiretap import Stream, Tap, call, decode, encode, open_session
 
 from testbed.clients import Client, beeline
 from testbed.process import HOST, free_port, wait_until
-from testbed.proxy import BINARY, Seam
+from testbed.proxy import BINARY
 
 LOGIN = b"\0ann\0secret"
 
@@ -32,20 +32,6 @@ def place(open_place, tap):
 def session(place):
     stream = Stream.connect(place.seam.port, LOGIN)
     return stream, open_session(stream).sessionHandle
-
-
-@pytest.fixture
-def start_seam(tmp_path):
-    started = []
-
-    def start(engine_port):
-        started.append(Seam(tmp_path / str(len(started)), engine_port))
-        started[-1].start()
-        return started[-1]
-
-    yield start
-    for seam in started:
-        seam.stop()
 
 
 @pytest.mark.parametrize("engine_sasl", [True, False])

@@ -1,6 +1,8 @@
 """Raw Thrift for the tests, and a tap between seam and an engine that records calls and injects faults."""
 
+import base64
 import contextlib
+import http.client
 import socket
 import socketserver
 import struct
@@ -92,6 +94,28 @@ class Stream:
         return True
 
 
+class HttpStream:
+    """Calls as HTTP requests, on one connection."""
+
+    def __init__(self, port, login=None, path="/cliservice", **headers):
+        self.connection = http.client.HTTPConnection(HOST, port, timeout=120)
+        self.path = path
+        self.headers = headers
+        if login is not None:
+            self.headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+
+    def post(self, body):
+        self.connection.request("POST", self.path, body, self.headers)
+        self.response = self.connection.getresponse()
+        return self.response.status, self.response.read()
+
+    def ask(self, method, request):
+        status, body = self.post(call(method, request))
+        if status != 200:
+            raise PermissionError(f"{status} {body.decode()}")
+        return decode(body)
+
+
 class Tap(socketserver.ThreadingTCPServer):
     """Takes SASL (or NOSASL) connections, and passes their calls to a SASL engine.
 
@@ -99,20 +123,30 @@ class Tap(socketserver.ThreadingTCPServer):
     """
 
     daemon_threads = True
+    allow_reuse_address = True
 
-    def __init__(self, engine_port, sasl=True):
-        super().__init__((HOST, 0), socketserver.BaseRequestHandler)
+    def __init__(self, engine_port, sasl=True, port=0):
+        super().__init__((HOST, port), socketserver.BaseRequestHandler)
         self.port = self.server_address[1]
         self.engine_port = engine_port
         self.sasl = sasl
         self.password = None
         self.logins = []
+        self.connections = set()
         self.traffic = []
         self.statements = []
         self.on_statement = lambda sql: None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def die(self):
+        self.shutdown()
+        self.server_close()
+        for connection in list(self.connections):
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
     def finish_request(self, request, client_address):
+        self.connections.add(request)
         with contextlib.suppress(EOFError, OSError):
             client = Stream(request)
             if self.sasl and not self.accept_login(client):
@@ -150,3 +184,16 @@ class Tap(socketserver.ThreadingTCPServer):
 
 def open_session(stream, version=9, **fields):
     return stream.ask("OpenSession", ttypes.TOpenSessionReq(client_protocol=version, **fields))
+
+
+def execute(stream, session, sql):
+    return stream.ask("ExecuteStatement", ttypes.TExecuteStatementReq(session, sql))
+
+
+def text_of(stream, session, sql):
+    """The first value of a statement's result, which is a string."""
+    started = execute(stream, session, sql)
+    assert started.status.statusCode == 0, started.status.errorMessage
+    rows = stream.ask("FetchResults", ttypes.TFetchResultsReq(started.operationHandle, 0, 10)).results
+    stream.ask("CloseOperation", ttypes.TCloseOperationReq(started.operationHandle))
+    return rows.columns[0].stringVal.values[0]

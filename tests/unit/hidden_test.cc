@@ -96,7 +96,7 @@ TEST(Traffic, AJobOnAMemberSeesTheStatementsOnItsRoot) {
     ASSERT_TRUE(catalog->Commit({.table = layout->name, .layout = *layout}).ok());
   Traffic traffic(*catalog);
   const std::shared_ptr<Pin> reader = traffic.Enter(WordSet("SELECT * FROM events"));
-  EXPECT_EQ(traffic.StatementsOn(member->name), std::vector{reader});
+  EXPECT_EQ(traffic.StatementsOn(member->name).value(), std::vector{reader});
   traffic.Hold(member->name);
   EXPECT_EQ(traffic.Enter(WordSet("SELECT * FROM events")), nullptr);
 }

@@ -1,0 +1,103 @@
+#include "lifecycle/jobs/fences.h"
+
+#include <map>
+
+#include "absl/status/status_macros.h"
+
+namespace seam {
+namespace {
+
+class FencedEngine : public Engine {
+ public:
+  FencedEngine(std::unique_ptr<Engine> inner, const Peers& peers) : inner_(std::move(inner)), peers_(peers) {}
+
+  absl::StatusOr<ResultSet> Execute(std::string_view sql, const CancelCheck& cancelled) override {
+    if (peers_.term() == 0) return CutOff();
+    return inner_->Execute(sql, [&] { return peers_.term() == 0 || (cancelled && cancelled()); });
+  }
+  absl::StatusOr<bool> IsRunning(std::string_view operation) override { return inner_->IsRunning(operation); }
+  absl::StatusOr<std::string> ProductName() override { return inner_->ProductName(); }
+
+ private:
+  const std::unique_ptr<Engine> inner_;
+  const Peers& peers_;
+};
+
+class FencedStorage : public Storage {
+ public:
+  FencedStorage(Storage& inner, const Peers& peers) : inner_(inner), peers_(peers) {}
+
+  absl::StatusOr<std::optional<FileStatus>> Stat(const Location& path) override { return inner_.Stat(path); }
+  absl::StatusOr<std::vector<FileStatus>> List(const Location& directory) override { return inner_.List(directory); }
+  absl::StatusOr<std::string> Read(const Location& file, int64_t offset, size_t length) override {
+    return inner_.Read(file, offset, length);
+  }
+  Location Resolve(const Location& path) override { return inner_.Resolve(path); }
+  absl::StatusOr<bool> HasTrash() override { return inner_.HasTrash(); }
+
+  absl::Status MakeDirectories(const Location& directory) override {
+    return IsOpen() ? inner_.MakeDirectories(directory) : CutOff();
+  }
+  absl::Status WriteFile(const Location& file, std::string_view content) override {
+    return IsOpen() ? inner_.WriteFile(file, content) : CutOff();
+  }
+  absl::Status Rename(const Location& from, const Location& to) override {
+    return IsOpen() ? inner_.Rename(from, to) : CutOff();
+  }
+  absl::StatusOr<bool> RemoveIfEmpty(const Location& directory) override {
+    return IsOpen() ? inner_.RemoveIfEmpty(directory) : CutOff();
+  }
+  absl::Status Delete(const Location& path) override { return IsOpen() ? inner_.Delete(path) : CutOff(); }
+  absl::StatusOr<Location> Trash(const Location& path) override { return IsOpen() ? inner_.Trash(path) : CutOff(); }
+
+ private:
+  bool IsOpen() const { return peers_.term() != 0; }
+
+  Storage& inner_;
+  const Peers& peers_;
+};
+
+class FencedStorages : public Storages {
+ public:
+  FencedStorages(std::unique_ptr<Storages> inner, const Peers& peers) : inner_(std::move(inner)), peers_(peers) {}
+
+  absl::StatusOr<Storage*> For(const Location& location, const Location& root) override {
+    ABSL_ASSIGN_OR_RETURN(Storage* const storage, inner_->For(location, root));
+    return storage == nullptr ? nullptr : &fenced_.try_emplace(storage, *storage, peers_).first->second;
+  }
+
+ private:
+  const std::unique_ptr<Storages> inner_;
+  const Peers& peers_;
+  std::map<Storage*, FencedStorage> fenced_;
+};
+
+class FencedObserver : public Observer {
+ public:
+  FencedObserver(Observer& inner, const Peers& peers) : inner_(inner), peers_(peers) {}
+
+  void Log(std::string line) override { inner_.Log(std::move(line)); }
+  bool IsCancelled() const override { return peers_.term() == 0 || inner_.IsCancelled(); }
+  absl::Time Now() const override { return inner_.Now(); }
+  void Pause() override { inner_.Pause(); }
+
+ private:
+  Observer& inner_;
+  const Peers& peers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> Fence(std::unique_ptr<Engine> engine, const Peers& peers) {
+  return std::make_unique<FencedEngine>(std::move(engine), peers);
+}
+
+std::unique_ptr<Storages> Fence(std::unique_ptr<Storages> storages, const Peers& peers) {
+  return std::make_unique<FencedStorages>(std::move(storages), peers);
+}
+
+std::unique_ptr<Observer> Fence(Observer& observer, const Peers& peers) {
+  return std::make_unique<FencedObserver>(observer, peers);
+}
+
+}  // namespace seam

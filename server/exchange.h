@@ -1,0 +1,70 @@
+// One call of a client's, and its way to an engine and back. For the I/O thread only. Failures throw WireError.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/client.h"
+#include "wire/message.h"
+
+namespace seam {
+
+// Nothing unless the reply is short enough to have been read whole.
+template <typename Response>
+std::optional<Response> Inspect(const MessageHead& reply) {
+  return reply.whole() ? Decode<Response>(reply.bytes) : std::nullopt;
+}
+
+// Whether the engine says that it does not know the handle.
+bool IsForgotten(const hs2::Status& status);
+
+class Exchange {
+ public:
+  Exchange(Proxy& shared, Client& from, std::string message);
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange();
+
+  // Says which session the call is on. That decides its engine.
+  void SetSession(std::shared_ptr<Session> session);
+  const std::shared_ptr<Session>& session() const { return session_; }
+  // Makes a session of the engine that the call went to known, as the caller's.
+  void AddSession(const hs2::SessionHandle& handle, Login login);
+  void ForgetSession();
+
+  // A connection to the session's engine. Without a session, to one that takes new ones, as `credentials`.
+  Async<EngineLink*> Engine(Credentials credentials = {});
+  Async<MessageHead> Ask(const std::string& message);
+
+  // Each of these answers the call.
+  Async<void> PassOn(MessageHead reply);
+  Async<void> PassOn(MessageHead reply, const ReplyEdits& edits);
+  Async<void> Reply(std::string reply);
+  // Drops the engine's reply.
+  Async<void> FailInstead(MessageHead reply, absl::Status status);
+  Async<void> Fail(const absl::Status& status) { return Reply(EncodeFailure(header, status)); }
+  bool is_answered() const { return is_answered_; }
+
+  // After a call that went well, so that the engine's connection is fit for the next.
+  void Finish();
+
+  Proxy& proxy;
+  Client& client;
+  std::string call;
+  const MessageHeader header;
+
+ private:
+  LinkPool& Pool() {
+    return session_ && (session_->is_detached || client.http() != nullptr) ? session_->links : client.links;
+  }
+
+  std::shared_ptr<Session> session_;
+  std::unique_ptr<EngineLink> link_;
+  bool is_answered_ = false;
+};
+
+// Forgets a session that its client has left, and ends it at the engine if that does not do so by itself.
+void AbandonSession(Proxy& proxy, const boost::asio::any_io_executor& executor, const std::string& key);
+
+}  // namespace seam

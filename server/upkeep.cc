@@ -1,0 +1,91 @@
+#include "server/upkeep.h"
+
+#include <boost/asio/cancel_after.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "absl/log/log.h"
+#include "server/exchange.h"
+#include "wire/engine_login.h"
+
+namespace seam {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr absl::Duration kTick = absl::Seconds(1);
+// A client that has an operation open, and has called this lately, is taken to be fetching its rows.
+constexpr absl::Duration kFetchPause = absl::Seconds(2);
+constexpr std::chrono::seconds kProbeTimeout(5);
+
+Async<void> CheckHealth(std::shared_ptr<EngineEndpoint> engine) {
+  const auto executor = co_await asio::this_coro::executor;
+  try {
+    co_await asio::co_spawn(executor, DetectTransport(engine), asio::cancel_after(kProbeTimeout));
+    LOG_IF(INFO, !engine->is_healthy.exchange(true)) << "Reached " << engine->Name() << " again";
+  } catch (const std::runtime_error& error) {
+    LOG_IF(WARNING, engine->is_healthy.exchange(false)) << "Taking " << engine->Name() << " for down: " << error.what();
+  }
+}
+
+// The engine may simply start later, so this is no reason to stop.
+Async<void> WarnIfUnreachable(std::shared_ptr<EngineEndpoint> engine) {
+  try {
+    co_await Dial(engine->address, engine->Name());
+  } catch (const WireError& error) {
+    engine->is_healthy = false;
+    LOG(WARNING) << error.what() << ". It gets sessions once it is up";
+  }
+}
+
+}  // namespace
+
+Async<void> Sleep(absl::Duration duration) {
+  asio::steady_timer timer(co_await asio::this_coro::executor, absl::ToChronoMilliseconds(duration));
+  co_await timer.async_wait();
+}
+
+Async<void> EnforceTimeouts(Proxy& proxy) {
+  const auto executor = co_await asio::this_coro::executor;
+  while (true) {
+    co_await Sleep(kTick);
+    const absl::Time now = absl::Now();
+    for (Client* client : proxy.clients) client->CloseIfOverdue(now);
+    const absl::Duration limit = proxy.door->config.limits.http_session_timeout;
+    const auto is_over = [&](const Session& session) {
+      return session.is_detached && session.calls == 0 && limit > absl::ZeroDuration() &&
+             now - session.last_call > limit;
+    };
+    for (const std::string& key : proxy.sessions.Select(is_over)) AbandonSession(proxy, executor, key);
+  }
+}
+
+Async<void> WatchEngines(Proxy& proxy) {
+  const auto executor = co_await asio::this_coro::executor;
+  for (const auto& engine : proxy.engines.Listed()) asio::co_spawn(executor, WarnIfUnreachable(engine), asio::detached);
+  while (true) {
+    const absl::Duration interval = proxy.door->config.health_interval;
+    co_await Sleep(std::max(interval, kTick));
+    const std::vector<std::shared_ptr<EngineEndpoint>> engines = proxy.engines.Listed();
+    // With one engine there is nothing to choose.
+    if (engines.size() < 2 || interval == absl::ZeroDuration()) continue;
+    for (const auto& engine : engines) asio::co_spawn(executor, CheckHealth(engine), asio::detached);
+  }
+}
+
+Async<void> Drain(Proxy& proxy) {
+  proxy.is_draining = true;
+  const absl::Duration limit = proxy.door->config.limits.drain_timeout;
+  const absl::Time deadline = limit > absl::ZeroDuration() ? absl::Now() + limit : absl::InfiniteFuture();
+  const auto is_busy = [&proxy](const Session& session) {
+    return proxy.sessions.IsAtWork(session) ||
+           (!session.operations.empty() && absl::Now() - session.last_call < kFetchPause);
+  };
+  while (absl::Now() < deadline && (proxy.is_in_zookeeper || !proxy.sessions.Select(is_busy).empty() ||
+                                    std::ranges::any_of(proxy.clients, &Client::is_in_call))) {
+    co_await Sleep(kTick / 10);
+  }
+}
+
+}  // namespace seam

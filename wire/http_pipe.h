@@ -1,0 +1,53 @@
+// HiveServer2's HTTP mode: each call is the body of a POST, and its reply the body of the response. Bodies are
+// streamed.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "wire/pipe.h"
+
+namespace seam {
+
+using HttpHeaders = std::multimap<std::string, std::string>;
+
+struct HttpRequest {
+  std::string method;
+  std::string target;
+  std::string authorization;
+  std::string agent;
+  std::string cookies;
+  std::optional<uint64_t> length;
+};
+
+// The server's end. Reading gives the body of the current request, and writing the body of its response.
+class HttpServerPipe : public Pipe {
+ public:
+  // `unread` has been taken from `inner` already.
+  static std::unique_ptr<HttpServerPipe> Over(std::unique_ptr<Pipe> inner, std::string_view unread);
+
+  // Up to the end of its headers. Nothing once the connection is over.
+  virtual Async<std::optional<HttpRequest>> ReadRequest() = 0;
+  // Answers the request with an error, in place of reading it. A long body ends the connection.
+  virtual Async<void> Refuse(unsigned status, std::string text) = 0;
+  // For the next response.
+  virtual void AddHeader(std::string name, std::string value) = 0;
+  virtual void CloseAfterResponse() = 0;
+};
+
+struct HttpClientOptions {
+  std::string host;  // With its port.
+  std::string path;
+  // The value of Authorization. It is asked for again only when the server no longer takes its own cookie.
+  std::function<Async<std::string>()> authorize;
+  // Servers close a connection that is idle. A call is never sent twice, unless the server has refused its login.
+  std::function<Async<std::unique_ptr<Pipe>>()> redial;
+};
+
+// The client's end. Each Write is one whole call. Throws LoginRefused for the status 401.
+std::unique_ptr<Pipe> OverHttp(std::unique_ptr<Pipe> inner, HttpClientOptions options);
+
+}  // namespace seam
