@@ -57,6 +57,8 @@ class Replica : public Peers {
   void Hold(const TableName& table) override {
     Insist([&](int64_t member) { return asking_.Take(member, Claim::kHold, table).value_or(false); });
     Sync();
+    // Writes that got in before the hold are in the journal by now.
+    Insist([this](int64_t /*member*/) { return catalog_.Refresh().ok(); });
   }
 
   void Release(const TableName& table) override {

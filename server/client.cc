@@ -137,7 +137,8 @@ absl::Status Client::CountAs(const std::string& user) {
 Async<absl::StatusOr<Credentials>> Client::CheckRequest(const HttpRequest& request) {
   const std::pair<std::string, std::string> header = absl::StrSplit(request.authorization, absl::MaxSplits(' ', 1));
   std::string secret;
-  const bool has_secret = absl::Base64Unescape(header.second, &secret) && !secret.empty();
+  // Hive's driver sends "Negotiate : token".
+  const bool has_secret = absl::Base64Unescape(absl::StripPrefix(header.second, ": "), &secret) && !secret.empty();
   const Credentials* known = proxy_.cookies.FindByCookie(request.cookies);
   absl::StatusOr<Credentials> caller =
       absl::PermissionDeniedError("the request has no login, or its cookie has expired");

@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <sstream>
 #include <toml++/toml.h>
 
 #include "absl/functional/function_ref.h"
@@ -56,6 +57,7 @@ absl::Status ReadTable(const toml::table& table, const std::string& prefix, Conf
     if (key == "storage.webhdfs") {
       if (!node.is_array_of_tables())
         return At(node.source(), "write it as [[storage.webhdfs]], once for each cluster");
+      config.fixed[key] = (std::ostringstream() << *node.as_array()).str();
       for (const toml::node& cluster : *node.as_array()) {
         ABSL_RETURN_IF_ERROR(ReadCluster(*cluster.as_table(), config.storage.webhdfs.emplace_back()));
       }

@@ -73,10 +73,11 @@ def finish(command: Sequence[str], variables: Mapping[str, str]) -> subprocess.C
 def beeline(
     url: str, *statements: str, options: tuple[str, ...] = (), version: int = 2
 ) -> subprocess.CompletedProcess[str]:
-    """With Spark's driver, which is that of Hive 2.3, or with Hive 4's."""
+    """Spark's beeline, with its own driver, which is that of Hive 2.3, or with Hive 4's."""
     command = [str(spark_home() / "bin" / "beeline")]
     if version == 4:
-        jars = f"{maven_class_path('beeline4')}:{maven_class_path('hive')}"
+        shell = next((spark_home() / "jars").glob("hive-beeline-*.jar"))
+        jars = f"{maven_class_path('hive-jdbc')}:{maven_class_path('hive')}:{shell}"
         command = [JAVA, "-XX:TieredStopAtLevel=1", "-cp", jars, "org.apache.hive.beeline.BeeLine"]
     command += ["-u", url, *(() if "-n" in options else ("-n", getpass.getuser())), *options]
     return finish([*command, *(word for statement in statements for word in ("-e", statement))], spark_environment())

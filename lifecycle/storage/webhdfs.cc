@@ -157,10 +157,9 @@ class WebHdfs : public Storage {
 
   absl::StatusOr<std::string> Call(std::string_view method, const Location& path, std::string_view operation,
                                    std::string_view content = "") {
-    const bool proxies = !config_.user.empty() && config_.user != caller_;
-    std::string identity =
-        proxies ? absl::StrCat("&user.name=", UrlEncodeValue(config_.user), "&doas=") : "&user.name=";
-    if (config_.keytab) identity = "&doas=";
+    const bool proxies = config_.keytab || (!config_.user.empty() && config_.user != caller_);
+    const std::string own = config_.user.empty() ? "" : "&user.name=" + UrlEncodeValue(config_.user);
+    const std::string identity = proxies ? own + "&doas=" : "&user.name=";
     const std::string target =
         absl::StrCat("/webhdfs/v1", UrlEncodePath(path.path()), "?op=", operation, identity, UrlEncodeValue(caller_));
     absl::StatusOr<std::string> result;

@@ -70,8 +70,8 @@ def by_hive_driver(port, way, authority):
 
 
 CLIENTS = {
-    "beeline 2.3": by_beeline(2),
-    "beeline 4": by_beeline(4),
+    "beeline, driver 2.3": by_beeline(2),
+    "beeline, driver 4.0": by_beeline(4),
     "PyHive": by_pyhive,
     "impyla": by_impyla,
     "hive-driver": by_hive_driver,

@@ -145,7 +145,7 @@ def test_between_hive_and_its_driver(start_seam, zookeeper, tmp_path, transport)
         "hive.server2.zookeeper.namespace": "engines",
         "hive.zookeeper.quorum": f"{HOST}:{zookeeper.port}",
     }
-    for _ in running(Hive(tmp_path / "hive", settings)):
+    for _ in running(Hive(tmp_path / "registered", settings)):
         seam = start_seam(None, discovery(zookeeper, f'transport = "{transport}"'))
         await_log(seam, "Engines in ZooKeeper: 1")
         await_log(seam, "Registered in ZooKeeper")

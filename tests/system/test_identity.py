@@ -234,7 +234,7 @@ def test_a_keytab_toward_webhdfs(spark, spnego_hdfs, start_seam, kdc):
     )
     direct.run("INSERT INTO secured PARTITION (dt) VALUES (1, 'a'), (2, 'b')")
     urls = [f"http://localhost:{spnego_hdfs.http_port}"]
-    config = f'[[storage.webhdfs]]\nfile_system = "{spnego_hdfs.uri("")}"\nurls = {urls}\nretries = 0\n'
+    config = f'[[storage.webhdfs]]\nfile_system = "{spnego_hdfs.uri("")}"\nurls = {urls}\nuser = "seam"\nretries = 0\n'
     drop, files = "ALTER TABLE secured DROP PARTITION (dt = 'a') WITH DATA", f"SELECT id FROM parquet.`{folder}`"
     with pytest.raises(Exception, match="401"):
         Client(start_seam(spark.port, config).port).run(drop)

@@ -47,7 +47,7 @@ def engine_tls(authority):
 def test_engines_behind_tls(request, start_seam, authority, engine, scheme):
     seam = start_seam(request.getfixturevalue(engine).port, engine_tls(authority))
     via = Client(seam.port, user="ann", scheme=scheme)
-    assert via.value(WHO) == "ann"
+    assert via.value("SELECT logged_in_user()" if "hive" in engine else WHO) == "ann"
     wide = via.column("SELECT repeat('x', 12000) FROM (SELECT explode(split(space(1499), ' ')) AS s) t")
     assert len(wide) >= 1500 and set(wide) == {"x" * 12000}
     table = f"merged_{scheme}"
