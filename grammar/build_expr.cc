@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -106,12 +107,20 @@ Expr TreeBuilder::BuildValue(P::ValueContext& context) {
   if (context.children.size() == 1) return BuildPrimary(*static_cast<P::PrimaryContext*>(context.children.front()));
   Expr value = Make(Kind::kArithmetic, SpanOver(context));
   size_t suffixes = 0;
+  int operators = 0;  // Since the last operand.
+  const bool has_signed_terms = context.primary().size() > 1 && context.suffix().empty();
   for (Node* child : context.children) {
     if (const antlr4::Token* token = TokenAt(child)) {
       const std::string_view spelling = TextOf(token);
       value.text += token->getType() == P::DIV ? '/' : spelling.front();
+      ++operators;
     } else if (auto* primary = dynamic_cast<P::PrimaryContext*>(child)) {
-      value.args.push_back(BuildPrimary(*primary));
+      Expr& operand = value.args.emplace_back(BuildPrimary(*primary));
+      const bool has_sign = std::exchange(operators, 0) == (value.args.size() == 1 ? 1 : 2);
+      if (has_signed_terms && has_sign && operand.kind == Kind::kNumber && value.text.back() == '-') {
+        value.text.pop_back();
+        operand.text.insert(0, "-");
+      }
     } else {
       ++suffixes;
       if (auto* index = static_cast<P::SuffixContext*>(child)->expr()) value.args.push_back(BuildExpr(*index));

@@ -210,3 +210,6 @@ SELECT * FROM ev LIMIT 0
 [spark] [feb] SELECT sum(`custom_sql_query`.`amt`) AS `s` FROM (SELECT * FROM ev) `custom_sql_query` WHERE (`custom_sql_query`.`dt` >= '2018020100') GROUP BY 1.1000000000000001 HAVING (COUNT(1) > 0)
 [spark] SELECT e.id FROM ev e JOIN hours h ON e.dt = h.dt WHERE h.label = 'noon' AND exists(e.tags, x -> x = 'a')
 [spark] SELECT id FROM ev WHERE dt IN (SELECT dt FROM hours WHERE label = 'noon') AND exists(tags, x -> x = 'a')
+[spark] [feb] SELECT * FROM ev WHERE CAST(dt AS INT) >= 2018020105 + -5
+[spark] SELECT * FROM ev WHERE -CAST(substr(dt, 1, 6) AS INT) - 1 = -201803
+[spark] SELECT * FROM ev WHERE CAST(substr(dt, 1, 6) AS INT) = -1 - -201802
