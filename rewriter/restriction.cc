@@ -190,7 +190,7 @@ class Restrictor {
     std::vector<Restriction> parts;
     for (Comparison comparison : comparisons.parts) {
       if (negated) comparison.comparator = Opposite(comparison.comparator);
-      if (comparison.comparator == "<>" || !comparison.bound->IsConstant()) return std::nullopt;
+      if ((is_list && comparison.comparator == "<>") || !comparison.bound->IsConstant()) return std::nullopt;
       if (is_list && comparison.bound->expr->kind == Expr::Kind::kNull) continue;
       std::optional<Restriction> part = OfComparison(comparison, is_list);
       if (!part) return std::nullopt;
@@ -203,7 +203,18 @@ class Restrictor {
     return comparisons.all != negated ? Restriction::All(std::move(parts)) : Restriction::Any(std::move(parts));
   }
 
+  // Only a function of a time, such as its day, leaves out whole partitions by one value.
+  std::optional<Restriction> OfUnequal(const Formula& subject, const Formula& bound) const {
+    const Formula* time = subject.expr == nullptr ? nullptr : FindTimeOperand(subject);
+    if (time == nullptr || !ColumnType::Of(ColumnOf(*time).type).IsTime()) return std::nullopt;
+    std::optional<Restriction> before = OfComparison({&subject, "<", &bound}, /*in_list=*/false);
+    std::optional<Restriction> after = OfComparison({&subject, ">", &bound}, /*in_list=*/false);
+    if (!before || !after) return std::nullopt;
+    return Restriction::Any({*std::move(before), *std::move(after)});
+  }
+
   std::optional<Restriction> OfComparison(const Comparison& comparison, bool in_list) const {
+    if (comparison.comparator == "<>") return OfUnequal(*comparison.subject, *comparison.bound);
     if (const Formula* time = FindTimeOperand(*comparison.subject);
         time != nullptr && ColumnType::Of(ColumnOf(*time).type).IsTime()) {
       return RestrictTime(comparison, ColumnOf(*time), in_list, dialect_, sql_);

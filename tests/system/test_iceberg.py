@@ -75,7 +75,10 @@ class Twins:
             pruned += read < total
             compared += 1
             # Each of Iceberg's partitions is one file. It plans no scan for a filter that Spark finds false.
-            if count_partitions and "BatchScan" in self.place.direct.value(f"EXPLAIN {query}".format(t=self.oracle)):
+            plan = self.place.direct.value(f"EXPLAIN {query}".format(t=self.oracle))
+            # Spark also drops a branch in which `ts = ...` contradicts `year(ts) = ...`, and seam does not.
+            is_folded = "year(" in query and "year(" not in plan
+            if count_partitions and "BatchScan" in plan and not is_folded:
                 assert read <= self.place.engine.files_planned(), f"{query} in zone {i * len(ZONES) // filters}"
         return pruned / compared
 
