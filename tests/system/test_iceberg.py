@@ -26,6 +26,10 @@ class Twins:
         self.chance = Chance(seed)
         self.count = 0
         self.both("SET TIME ZONE 'UTC'")
+        # By this rule Spark, not Iceberg, drops a branch such as `k = 11 AND k > 11`. seam has no such rule.
+        place.direct.run(
+            "SET spark.sql.optimizer.excludedRules = org.apache.spark.sql.catalyst.optimizer.ConstantPropagation"
+        )
         create = f"CREATE TABLE {{}} ({ALL_COLUMNS}) USING {{}} PARTITIONED BY ({fields})"
         place.via.run(create.format(self.name, "parquet"))
         # Without its column metrics, Iceberg prunes by partitions alone.
@@ -75,10 +79,7 @@ class Twins:
             pruned += read < total
             compared += 1
             # Each of Iceberg's partitions is one file. It plans no scan for a filter that Spark finds false.
-            plan = self.place.direct.value(f"EXPLAIN {query}".format(t=self.oracle))
-            # Spark also drops a branch in which `ts = ...` contradicts `year(ts) = ...`, and seam does not.
-            is_folded = "year(" in query and "year(" not in plan
-            if count_partitions and "BatchScan" in plan and not is_folded:
+            if count_partitions and "BatchScan" in self.place.direct.value(f"EXPLAIN {query}".format(t=self.oracle)):
                 assert read <= self.place.engine.files_planned(), f"{query} in zone {i * len(ZONES) // filters}"
         return pruned / compared
 
