@@ -131,12 +131,22 @@ class Pruner {
     return conditions.empty() ? "" : AllOf(conditions);
   }
 
+  // As `id = 19.5` is for an integer.
+  static bool IsImpossible(const Restriction& restriction) {
+    if (restriction.kind == Kind::kAll) return std::ranges::any_of(restriction.parts, IsImpossible);
+    if (restriction.kind == Kind::kAmong) return restriction.bounds.empty();
+    return restriction.kind == Kind::kAny && !restriction.parts.empty() &&
+           std::ranges::all_of(restriction.parts, IsImpossible);
+  }
+
   static std::string Project(const Restriction& restriction,
                              absl::FunctionRef<std::string(const Restriction&)> of_leaf) {
     if (restriction.kind == Kind::kAmong && restriction.bounds.empty()) return "";
     if (restriction.kind != Kind::kAll && restriction.kind != Kind::kAny) return of_leaf(restriction);
     std::vector<std::string> parts;
-    for (const Restriction& part : restriction.parts) parts.push_back(Project(part, of_leaf));
+    for (const Restriction& part : restriction.parts) {
+      if (restriction.kind == Kind::kAll || !IsImpossible(part)) parts.push_back(Project(part, of_leaf));
+    }
     if (restriction.kind == Kind::kAll) return Both(std::move(parts));
     return parts.empty() || std::ranges::count(parts, "") > 0 ? "" : AnyOf(parts);
   }

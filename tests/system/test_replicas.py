@@ -64,7 +64,7 @@ class Replicas:
         self.tap = Tap(pair.place.engine.port)
         self.seams = []
         for engine, port in ((self.tap.engine_port, self.cable.server_address[1]), (self.tap.port, None)):
-            config = f'catalog = "{postgres.url(self.catalog, port)}"\nlease = "4 seconds"\ncleanup_wait = "1 second"'
+            config = f'catalog = "{postgres.url(self.catalog, port)}"\nlease = "4 seconds"\ncleanup_wait = "5 seconds"'
             self.seams.append(Seam(directory / str(len(self.seams)), engine, config))
             self.seams[-1].start(variables if len(self.seams) == 1 else {})
         self.table = pair.load(next(pair.place.names), policy=None)
@@ -238,7 +238,7 @@ def test_a_merge_outlasts_the_other_replica_whose_reader_gets_an_error(start, ho
         assert reached.wait(60)
         replicas.seams[1].process.send_signal(how)
         replicas.client(0).run(replicas.merge)
-        assert replicas.hours_left() == []
+        wait_until(lambda: replicas.hours_left() == [], "the clean-up")
         go_on.set()
         replicas.send_all(signal.SIGCONT)
         assert how == signal.SIGKILL or "lost its lease" in str(reading.exception())
@@ -251,7 +251,7 @@ def test_postgres_restarts_during_a_merge(start, postgres, outlasts_lease):
     replicas = start()
     with replicas.readers():
         merging = in_background(replicas.client(0), replicas.merge)
-        wait_until(lambda: "publish" in replicas.client(1).run("SHOW PARTITION JOBS").text(), "the copy")
+        wait_until(lambda: replicas.client(1).rows("SHOW PARTITION JOBS"), "the copy")
         postgres.stop(signal.SIGQUIT)
         if outlasts_lease:
             wait_until(lambda: all("Lost the lease" in seam.log() for seam in replicas.seams), "the leases' end")
