@@ -104,6 +104,9 @@ def test_partition_values_are_the_documented_ones(anywhere):
     ]
     columns = ", ".join(f"c{i} {case[0]}" for i, case in enumerate(cases))
     name = create(anywhere, columns, ", ".join(case[2].format(f"c{i}") for i, case in enumerate(cases)))
+    if anywhere.is_spark:  # Spark 3 refuses to write early dates into any Parquet table until it is told how.
+        for kind in ("datetime", "int96"):
+            anywhere.via.run(f"SET spark.sql.parquet.{kind}RebaseModeInWrite = CORRECTED")
     anywhere.via.run(f"INSERT INTO {name} VALUES ({', '.join(case[1] for case in cases)})")
     assert values_of(anywhere, name) == {f"c{i}{case[3]}": case[4] for i, case in enumerate(cases)}
     equal = " AND ".join(f"c{i} <=> {case[1]}" for i, case in enumerate(cases))
