@@ -9,6 +9,8 @@
 namespace seam {
 namespace {
 
+constexpr int kMostExportAttempts = 20;
+
 absl::Status AddLayout(const Record& record, Snapshot::Layouts& layouts) {
   ABSL_ASSIGN_OR_RETURN(Layout layout, DecodeLayout(record.value), _.SetPrepend() << record.key << ": ");
   const TableName name = layout.name;
@@ -37,15 +39,17 @@ std::shared_ptr<const Snapshot> Catalog::snapshot() const {
 }
 
 absl::StatusOr<int64_t> Catalog::Commit(Change change) {
-  const bool concerns_statements = change.layout || change.unenrol ||
-                                   std::ranges::count(change.journal, Collection::kLeftovers, &Write::collection) > 0;
+  const auto is_urgent = [](const Write& write) {
+    return write.collection == Collection::kLeftovers || write.collection == Collection::kControls;
+  };
+  const bool concerns_others = change.layout || change.unenrol || std::ranges::any_of(change.journal, is_urgent);
   std::unique_lock committing(commit_mutex_);
   absl::StatusOr<int64_t> version = CommitOnce(change);
   // Another replica was first, with a change to another table.
   for (; peers_ != nullptr && absl::IsAborted(version.status()); version = CommitOnce(change))
     ABSL_RETURN_IF_ERROR(CatchUp());
   committing.unlock();
-  if (version.ok() && peers_ != nullptr && concerns_statements) peers_->Sync();
+  if (version.ok() && peers_ != nullptr && concerns_others) peers_->Sync();
   return version;
 }
 
@@ -53,6 +57,9 @@ absl::StatusOr<int64_t> Catalog::CommitOnce(Change& change) {
   std::vector<Write> writes = change.journal;
   if (change.layout) {
     change.layout->version = version_ + 1;
+    const std::shared_ptr<const Snapshot> before = snapshot();
+    const Layout* earlier = before->Find(change.table);
+    change.layout->revision = std::max(change.layout->revision, earlier == nullptr ? 0 : earlier->revision) + 1;
     ABSL_ASSIGN_OR_RETURN(std::string encoded, EncodeLayout(*change.layout));
     writes.push_back({Collection::kLayouts, change.table.ToString(), std::move(encoded)});
   } else if (change.unenrol) {
@@ -66,9 +73,7 @@ absl::StatusOr<int64_t> Catalog::CommitOnce(Change& change) {
       ABSL_ASSIGN_OR_RETURN(write.value, EncodeManifest(*manifest));
     }
   }
-  ABSL_RETURN_IF_ERROR(store_->Commit(version_, writes));
-  ++version_;
-  for (const Write& write : writes) ABSL_RETURN_IF_ERROR(Tell(write));
+  ABSL_RETURN_IF_ERROR(Apply(writes));
   if (!change.layout && !change.unenrol) return version_;
 
   Snapshot::Layouts layouts = snapshot()->layouts();
@@ -77,6 +82,55 @@ absl::StatusOr<int64_t> Catalog::CommitOnce(Change& change) {
   if (change.layout) layouts[change.table] = std::make_shared<const Layout>(*std::move(change.layout));
   Publish(std::move(layouts));
   return version_;
+}
+
+absl::Status Catalog::Apply(const std::vector<Write>& writes) {
+  ABSL_RETURN_IF_ERROR(store_->Commit(version_, writes));
+  ++version_;
+  for (const Write& write : writes) ABSL_RETURN_IF_ERROR(Tell(write));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Write>> Catalog::Export() {
+  const std::scoped_lock committing(commit_mutex_);
+  // Other replicas may commit meanwhile.
+  for (int attempt = 0; attempt < kMostExportAttempts; ++attempt) {
+    ABSL_ASSIGN_OR_RETURN(const int64_t before, store_->Version());
+    std::vector<Write> all;
+    for (size_t i = 0; i < kCollectionNames.size(); ++i) {
+      const auto collection = static_cast<Collection>(i);
+      ABSL_ASSIGN_OR_RETURN(std::vector<Record> records, store_->List(collection, ""));
+      for (Record& record : records) all.push_back({collection, std::move(record.key), std::move(record.value)});
+    }
+    ABSL_ASSIGN_OR_RETURN(const int64_t after, store_->Version());
+    if (after == before) return all;
+  }
+  return absl::AbortedError("other replicas keep changing the catalog. Pause the jobs, and try again");
+}
+
+absl::Status Catalog::Import(std::vector<Write> records) {
+  std::unique_lock committing(commit_mutex_);
+  ABSL_RETURN_IF_ERROR(CatchUp());
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Record> jobs, store_->List(Collection::kJobs, ""));
+  if (!snapshot()->layouts().empty() || !jobs.empty()) {
+    return absl::FailedPreconditionError(
+        "this seam's catalog has tables or jobs already. Import into one that was started with an empty catalog");
+  }
+  Snapshot::Layouts layouts;
+  for (Write& record : records) {
+    if (record.collection != Collection::kLayouts) continue;
+    ABSL_ASSIGN_OR_RETURN(Layout layout, DecodeLayout(record.value.value_or("")), _.SetPrepend() << record.key << ": ");
+    if (layout.name.ToString() != record.key)
+      return absl::DataLossError(absl::StrCat("the layout under ", record.key, " is that of ", layout.name));
+    layout.version = version_ + 1;
+    ABSL_ASSIGN_OR_RETURN(record.value, EncodeLayout(layout));
+    layouts[layout.name] = std::make_shared<const Layout>(layout);
+  }
+  ABSL_RETURN_IF_ERROR(Apply(records));
+  Publish(std::move(layouts));
+  committing.unlock();
+  if (peers_ != nullptr) peers_->Sync();
+  return absl::OkStatus();
 }
 
 void Catalog::Publish(Snapshot::Layouts layouts) {

@@ -22,7 +22,7 @@ namespace seam {
 // What one commit does to one table.
 struct Change {
   TableName table;
-  std::optional<Layout> layout;  // Its version is set by the commit.
+  std::optional<Layout> layout;  // Its version and revision are set by the commit.
   bool unenrol = false;
   std::optional<TableName> renamed_from;               // The layout and the manifests under that name go.
   std::map<Month, std::optional<Manifest>> manifests;  // Unset deletes.
@@ -40,15 +40,23 @@ class Catalog {
   absl::StatusOr<int64_t> Commit(Change change);
 
   // Gives `listener` the collection's records now, and each write to it from then on, whichever replica makes it. For
-  // jobs and leftovers. The listener must outlive the catalog's use, and must not call it.
+  // jobs, leftovers and controls. The listener must outlive the catalog's use, and must not call it.
   using Listener = std::function<absl::Status(const Write&)>;
   absl::Status Follow(Collection collection, Listener listener);
   // Takes in what other replicas have committed.
   absl::Status Refresh();
 
+  // Every record, as of one commit.
+  absl::StatusOr<std::vector<Write>> Export();
+  // Puts such records, in one commit, into a catalog that has no layout and no job.
+  absl::Status Import(std::vector<Write> records);
+
   // Null unless the catalog is shared. Set before any use.
   Peers* peers() const { return peers_; }
   void set_peers(Peers* peers) { peers_ = peers; }
+  // That of the present lease; 0 without one, or without peers.
+  int64_t term() const { return peers_ == nullptr ? 0 : peers_->term(); }
+  bool IsCutOff() const { return peers_ != nullptr && peers_->term() == 0; }
 
   // Empty if there is none.
   absl::StatusOr<Manifest> ManifestOf(const TableName& table, Month month) const;
@@ -59,6 +67,7 @@ class Catalog {
 
   // With commit_mutex_ held.
   absl::StatusOr<int64_t> CommitOnce(Change& change);
+  absl::Status Apply(const std::vector<Write>& writes);
   absl::Status CatchUp();
   absl::Status Tell(const Write& write);
   void Publish(Snapshot::Layouts layouts);

@@ -24,6 +24,7 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   ABSL_ASSIGN_OR_RETURN(Layout layout,
                         Layout::Create(table, std::move(policy), in.value("spec", std::optional<Spec>())));
   in.at("version").get_to(layout.version);
+  layout.revision = in.value("revision", int64_t{0});
   in.at("author").get_to(layout.author);
   in.at("has_original_column").get_to(layout.has_original_column);
   in.at("original_type").get_to(layout.original_type);
@@ -52,6 +53,7 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
   return ToJson(json{{"format", layout.spec ? kLayoutFormat : 1},
                      {"name", layout.name},
                      {"version", layout.version},
+                     {"revision", layout.revision},
                      {"author", layout.author},
                      {"policy", layout.policy.settings},
                      {"location", layout.location},

@@ -60,7 +60,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileStatistics, partition, name, bytes, modif
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, partitions, columns, copied_us, files, bytes, statistics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Generation, month, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MergedMonth, table, generation, hours, padding, masked, appended,
-                                                time_rule, statistics)
+                                                time_rule, statistics, empty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, transform, width, source, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, fields, timezone)
 

@@ -40,6 +40,8 @@ struct MergedMonth {
   std::string time_rule;  // The Policy::TimeRule() that its rows were checked against, if any.
   Statistics statistics;  // Of all its files, when they were measured. See Manifest::statistics.
 
+  std::set<Partition> empty;  // Only in a table's mark: the logical partitions that have no rows.
+
   friend bool operator==(const MergedMonth&, const MergedMonth&) = default;
 };
 
@@ -49,6 +51,8 @@ struct Layout {
 
   TableName name;
   int64_t version = 0;  // The catalog's version when this layout was committed.
+  // Counts the commits of this table's layout, across catalogs. A catalog that is behind the table's mark is stale.
+  int64_t revision = 0;
   std::string author;
   Policy policy;
   TimeScheme time;  // Empty only for a spec without a time field.
@@ -93,6 +97,7 @@ struct Layout {
   }
   // False for a table that has been made anew under this name.
   bool IsOf(const TableInfo& table) const { return table.is_marked && (created.empty() || created == table.created); }
+  bool IsBehind(const TableInfo& table) const { return IsOf(table) && table.mark_revision > revision; }
   // The companion and archive tables that hold a month.
   std::set<TableName> TiersInUse() const;
   // False while the table as it stands is the logical table, and will stay so for every statement that starts now.

@@ -48,7 +48,7 @@ SELECT (SELECT count(*) FROM member), (SELECT count(*) FROM next))sql";
 
 constexpr const char* kListSince = R"sql(
 SELECT c.version, r.collection, encode(r.key, 'hex'), CASE WHEN r.version > $1 THEN encode(r.value, 'hex') END
-FROM seam_catalog c LEFT JOIN seam_records r ON c.version <> $1 AND r.collection IN ('layouts', 'jobs', 'leftovers'))sql";
+FROM seam_catalog c LEFT JOIN seam_records r ON c.version <> $1 AND r.collection NOT IN ('manifests', 'plans'))sql";
 
 class PostgresStore : public Store {
  public:
@@ -81,10 +81,8 @@ class PostgresStore : public Store {
     Listing listing;
     for (const Postgres::Row& row : rows) {
       listing.version = NumberIn(row[0]);
-      for (const Collection collection : {Collection::kLayouts, Collection::kJobs, Collection::kLeftovers}) {
-        if (row[1] != NameOf(collection)) continue;
-        listing.records[{collection, BytesIn(row[2])}] = row[3] ? std::optional(BytesIn(row[3])) : std::nullopt;
-      }
+      if (const std::optional<Collection> collection = CollectionNamed(row[1].value_or("")))
+        listing.records[{*collection, BytesIn(row[2])}] = row[3] ? std::optional(BytesIn(row[3])) : std::nullopt;
     }
     return listing;
   }

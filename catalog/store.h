@@ -1,6 +1,7 @@
 // Durable storage for the catalog: text records in a few collections, changed by atomic commits.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <filesystem>
@@ -21,11 +22,18 @@ enum class Collection : uint8_t {
   kJobs,       // The journal, by job.
   kPlans,      // What an unfinished or restorable job works on, by job.
   kLeftovers,  // Partitions that were dropped without their files, by table.
+  kControls,   // What admins have paused or cancelled.
 };
 
-inline std::string_view NameOf(Collection collection) {
-  constexpr std::array<std::string_view, 5> kNames = {"layouts", "manifests", "jobs", "plans", "leftovers"};
-  return kNames.at(static_cast<size_t>(collection));
+inline constexpr std::array<std::string_view, 6> kCollectionNames = {"layouts", "manifests", "jobs",
+                                                                     "plans",   "leftovers", "controls"};
+
+inline std::string_view NameOf(Collection collection) { return kCollectionNames.at(static_cast<size_t>(collection)); }
+
+inline std::optional<Collection> CollectionNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kCollectionNames, name);
+  if (found == kCollectionNames.end()) return std::nullopt;
+  return static_cast<Collection>(found - kCollectionNames.begin());
 }
 
 using RecordName = std::pair<Collection, std::string>;
@@ -41,7 +49,8 @@ struct Write {
   std::optional<std::string> value;  // Unset deletes the record.
 };
 
-// Every layout, job and leftover at one version, with values only for those that were written after an earlier one.
+// Every record but the manifests and plans at one version, with values only for those that were written after an
+// earlier one.
 struct Listing {
   int64_t version = 0;
   std::map<RecordName, std::optional<std::string>> records;

@@ -68,6 +68,7 @@ struct TableInfo {
   bool has_own_metadata = false;  // Iceberg, Delta, Hudi, Kudu: the metastore does not list its partitions.
 
   bool is_marked = false;                       // It has seam's properties.
+  int64_t mark_revision = 0;                    // The Layout::revision that they hold.
   std::map<std::string, std::string> defaults;  // The DEFAULT expressions, by lower-cased column.
 
   std::string provider;                        // What follows USING, for a table that is not in Hive's own form.

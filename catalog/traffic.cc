@@ -56,7 +56,7 @@ std::shared_ptr<Pin> Traffic::Enter(const WordSet& words) {
   // The snapshot is taken under the lock, so a job that commits and then looks for readers cannot miss this one.
   const std::scoped_lock lock(mutex_);
   // A lease begins after the snapshot has been brought up to date, so it is looked at first.
-  const int64_t term = catalog_.peers() == nullptr ? 0 : catalog_.peers()->term();
+  const int64_t term = catalog_.term();
   std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
   const auto is_named = [&](const TableName& table) {
     return words.MayMention(table.table) || words.MayMention(snapshot->RootOf(table).table);

@@ -28,7 +28,8 @@ statement
   | SHOW CREATE TABLE name (AS WORD)?                                                  # showCreate
   | SHOW (WORD? LISTING | TABLE WORD) ((FROM | IN) name)? rest                         # showTables
   | SHOW PARTITION STATS name                                                          # showStats
-    | SHOW PARTITION (POLICIES | JOBS)                                                   # showCatalog
+  | SHOW PARTITION (POLICIES | JOBS)                                                   # showCatalog
+  | SHOW PARTITION ADVICE ((FROM | IN) name)?                                          # showAdvice
   ;
 
 // What is left of a statement, where that reads no table.
@@ -39,10 +40,10 @@ modification
   ;
 objectModifier: WORD | OR | REPLACE;
 definitionPart
-    : STORED AS word
-    | PARTITIONED BY WORD? OPEN field (COMMA field)* CLOSE
-    | group
-    | ~(AS | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON)
+  : STORED AS word
+  | PARTITIONED BY WORD? OPEN field (COMMA field)* CLOSE
+  | group
+  | ~(AS | SELECT | TABLE | FROM | OPEN | RUN_OPEN | QUERY_OPEN | CLOSE | SEMICOLON)
     ;
 
 field: name | identifier OPEN fieldArgument (COMMA fieldArgument)* CLOSE;
@@ -55,9 +56,9 @@ alteration
       (WITH DATA PURGE? | PURGE (WITH DATA)?)?                                         # dropPartitions
   | ADD (IF NOT EXISTS)? (PARTITION partitionSpec (WORD STRING)? COMMA?)+              # addPartitions
   | ADD PARTITION FIELD field (AS identifier)?                                         # addField
-    | DROP PARTITION FIELD field                                                         # dropField
-    | REPLACE PARTITION FIELD field WITH field (AS identifier)?                          # replaceField
-    | SET PARTITION POLICY (OPEN (setting (COMMA setting)*)? CLOSE)?                     # setPolicy
+  | DROP PARTITION FIELD field                                                         # dropField
+  | REPLACE PARTITION FIELD field WITH field (AS identifier)?                          # replaceField
+  | SET PARTITION POLICY (OPEN (setting (COMMA setting)*)? CLOSE)?                     # setPolicy
   | UNSET PARTITION POLICY RESTORE?                                                    # unsetPolicy
   | APPLY PARTITION POLICY                                                             # applyPolicy
   | VERIFY PARTITIONS                                                                  # verifyPartitions

@@ -227,6 +227,7 @@ struct Statement {
     kShowPolicies,
     kShowJobs,
     kShowStats,
+    kShowAdvice,     // `target` is the database, if one is named.
     kAddPartitions,  // From here on, each is an ALTER TABLE.
     kDropPartitions,
     kSetPolicy,

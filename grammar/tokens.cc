@@ -74,7 +74,9 @@ size_t TypeOfWord(std::string_view sql, const TokenList& tokens, size_t i) {
   if (tokens[i + 1]->getType() == L::BY && Spells(sql, *tokens[i], "partitioned")) return L::PARTITIONED;
   if (i < 2 || tokens[i - 1]->getType() != L::PARTITION) return L::WORD;
   if (tokens.front()->getType() == L::ALTER && Spells(sql, *tokens[i], "field")) return L::FIELD;
-  return tokens[i - 2]->getType() == L::SHOW && Spells(sql, *tokens[i], "stats") ? L::STATS : L::WORD;
+  if (tokens[i - 2]->getType() != L::SHOW) return L::WORD;
+  if (Spells(sql, *tokens[i], "advice")) return L::ADVICE;
+  return Spells(sql, *tokens[i], "stats") ? L::STATS : L::WORD;
 }
 
 void MarkNames(std::string_view sql, const LexicalRules& rules, TokenList& tokens) {

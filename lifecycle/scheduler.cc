@@ -5,7 +5,6 @@
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "lifecycle/commands/month_commands.h"
 #include "lifecycle/commands/open_jobs.h"
@@ -31,24 +30,6 @@ class LogObserver : public Observer {
 };
 
 }  // namespace
-
-absl::StatusOr<TimeWindow> TimeWindow::Parse(std::string_view text, absl::TimeZone zone) {
-  const std::pair<std::string, std::string> ends = absl::StrSplit(text, absl::MaxSplits('-', 1));
-  absl::Time first;
-  absl::Time end;
-  if (!absl::ParseTime("%H:%M", ends.first, &first, nullptr) || !absl::ParseTime("%H:%M", ends.second, &end, nullptr)) {
-    return absl::InvalidArgumentError("expected a span of the day, such as \"22:00-06:00\"");
-  }
-  return TimeWindow{static_cast<int>(absl::ToUnixSeconds(first) / 60), static_cast<int>(absl::ToUnixSeconds(end) / 60),
-                    zone};
-}
-
-bool TimeWindow::Contains(absl::Time time) const {
-  const absl::CivilMinute now = absl::ToCivilMinute(time, zone);
-  const int minute = now.hour() * 60 + now.minute();
-  return first_minute < end_minute ? minute >= first_minute && minute < end_minute
-                                   : minute >= first_minute || minute < end_minute;
-}
 
 Scheduler::Scheduler(Site& site, SchedulerConfig config, Runner runner)
     : site_(site), config_(config), runner_(std::move(runner)) {
@@ -77,7 +58,9 @@ void Scheduler::Work(bool applies_policies) {
     }
     claimed_.insert(task->table);
     lock.unlock();
-    const absl::Status status = Perform(*task);
+    absl::Status status = Perform(*task);
+    if (absl::IsCancelled(status)) status = absl::OkStatus();  // An admin's doing is no reason to try again soon.
+    if (!status.ok()) ++site_.failed_tasks;
     lock.lock();
     claimed_.erase(task->table);
     if (task->job && holding_.erase(task->job->id) > 0) site_.traffic.Release(task->table);
@@ -128,14 +111,20 @@ std::optional<Scheduler::Task> Scheduler::NextTask(bool applies_policies) {
 bool Scheduler::MayApply(const TableName& table) const {
   const std::shared_ptr<const Snapshot> snapshot = site_.catalog.snapshot();
   const Layout* layout = snapshot->Find(table);
-  return config_.enabled && layout != nullptr && !layout->policy.paused && config_.window.Contains(absl::Now());
+  return config_.enabled && layout != nullptr && !layout->policy.paused && !site_.controls.IsPaused(table) &&
+         config_.window.Contains(absl::Now());
 }
 
 absl::Status Scheduler::Perform(const Task& task) {
   LogObserver observer(stopping_);
-  return runner_(task.user, observer, [&](const Workshop& shop) -> absl::Status {
-    if (!task.job)
+  return runner_(task.user, observer, [&](const Workshop& opened) -> absl::Status {
+    const Workshop shop = opened.For("the scheduler");
+    if (!task.job) {
+      ABSL_RETURN_IF_ERROR(shop.CheckCurrent(task.table));
       return ApplyPolicy(shop, task.table, /*dry_run=*/false, [&] { return MayApply(task.table); }).status();
+    }
+    // A paused move that was cut off is undone, and no more.
+    shop.observer.SetPausable(true);
     ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(task.table));
     // A statement may have dealt with it meanwhile.
     for (const Job& job : site_.journal.Jobs([&task](const Job& each) { return each.id == task.job->id; })) {

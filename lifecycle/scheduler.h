@@ -15,19 +15,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "lifecycle/jobs/workshop.h"
+#include "lifecycle/time_window.h"
 
 namespace seam {
-
-// A daily span of the clock, which may pass midnight.
-struct TimeWindow {
-  // 22:00-06:00
-  static absl::StatusOr<TimeWindow> Parse(std::string_view text, absl::TimeZone zone);
-  bool Contains(absl::Time time) const;
-
-  int first_minute = 0;
-  int end_minute = 0;  // Equal to the first for the whole day.
-  absl::TimeZone zone;
-};
 
 struct SchedulerConfig {
   bool enabled = true;  // Whether policies are applied. Open jobs are resumed, and quarantines emptied, either way.

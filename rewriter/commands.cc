@@ -1,6 +1,7 @@
 #include "rewriter/commands.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -32,11 +33,9 @@ absl::StatusOr<Plan> AsCommand(std::string_view sql, Statement statement, const 
 
 absl::StatusOr<Plan> PlanListing(std::string_view sql, Statement statement, const Context& context) {
   if (statement.kind == Kind::kShowTables) {
-    Name any = statement.target;
-    any.parts.emplace_back("t");
-    const std::optional<TableName> table = context.Resolve(any);
-    if (!table || context.snapshot.layouts().empty()) return Plan();
-    return Plan{.filter = FilterTableList(context.snapshot, table->database)};
+    const std::optional<std::string> database = context.ResolveDatabase(statement.target);
+    if (!database || context.snapshot.layouts().empty()) return Plan();
+    return Plan{.filter = FilterTableList(context.snapshot, *database)};
   }
   const bool lists_partitions = statement.kind == Kind::kShowPartitions;
   const Layout* layout =
@@ -51,16 +50,14 @@ absl::StatusOr<Plan> PlanListing(std::string_view sql, Statement statement, cons
 }
 
 absl::StatusOr<bool> TakesEnrolledTables(const Statement& statement, const Context& context) {
-  Name any = statement.target;
-  any.parts.emplace_back("t");
-  const std::optional<TableName> inside = context.Resolve(any);
+  const std::optional<std::string> database = context.ResolveDatabase(statement.target);
   // Without CASCADE, engines refuse a database that holds a table.
-  if (!inside || !statement.modifiers.contains("cascade")) return false;
+  if (!database || !statement.modifiers.contains("cascade")) return false;
   bool takes = false;
   for (const auto& [name, layout] : context.snapshot.layouts()) {
-    takes |= name.database == inside->database;
+    takes |= name.database == *database;
     for (const TableName& tier : layout->OtherTables()) {
-      if (tier.database != inside->database || context.snapshot.RootOf(name).database == inside->database) continue;
+      if (tier.database != *database || context.snapshot.RootOf(name).database == *database) continue;
       return Refusal(*layout,
                      absl::StrCat("DROP DATABASE would take ", tier, ", which holds ",
                                   layout->spec ? "some of its rows" : "its merged months"),
@@ -125,6 +122,21 @@ bool HasOwnMetadata(const TableName& table, const Context& context) {
   return answer != nullptr && answer->kind == Answer::Kind::kValue;
 }
 
+absl::StatusOr<Plan> PlanAdvice(std::string_view sql, Statement statement, const Context& context) {
+  const std::optional<std::string> database =
+      statement.target.parts.empty() ? std::string() : context.ResolveDatabase(statement.target);
+  if (!database) return absl::InvalidArgumentError("seam works only on databases in the engine's Hive metastore");
+  return Plan{.command = Command{.statement = std::move(statement), .sql = std::string(sql), .other = {*database}}};
+}
+
+// Whether its target is a table that exists, and what it does would be wrong if that were taken for a plain one.
+bool NeedsKnownTarget(const Statement& statement) {
+  constexpr std::array kOthers = {Kind::kCreateTable, Kind::kStoreView,  Kind::kCache,    Kind::kDropDatabase,
+                                  Kind::kShowTables,  Kind::kShowAdvice, Kind::kSetPolicy};
+
+  return !statement.target_is_view && std::ranges::count(kOthers, statement.kind) == 0;
+}
+
 bool LeavesDropToEngine(const Statement& statement, const Context& context) {
   const std::optional<TableName> table = context.Resolve(statement.target);
   const bool ordinary =
@@ -140,6 +152,7 @@ bool LeavesDropToEngine(const Statement& statement, const Context& context) {
 absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context& context) {
   ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(statement.target, context));
   const std::optional<TableName> target = context.Resolve(statement.target);
+  context.AskForMark(statement.other);
   const Layout* model = statement.other.parts.empty() ? nullptr : context.FindEnrolled(statement.other);
   const auto is_tier_name = [&] {
     return target && (*target == model->policy.companion_table || *target == model->policy.archive_table);
@@ -153,6 +166,7 @@ absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const Context&
   if (!target || statement.modifiers.contains("temporary")) return false;
   const Layout* listed = context.snapshot.Find(*target);
   if (statement.modifiers.contains("replace")) {
+    context.AskForMark(statement.target);
     ABSL_RETURN_IF_ERROR(CheckNotATier(statement.target, context));
     if (listed != nullptr) return Refusal(*listed, "an enrolled table cannot be replaced in one step", "DROP it first");
   }
@@ -170,6 +184,7 @@ bool CreatesHiddenFields(const Statement& statement, const Context& context) {
 }
 
 absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement, const Context& context) {
+  if (NeedsKnownTarget(statement)) context.AskForMark(statement.target);
   if (CreatesHiddenFields(statement, context)) {
     ABSL_RETURN_IF_ERROR(CheckCreateTable(statement, context).status());
     statement.query.reset();
@@ -223,6 +238,7 @@ absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement,
       if (statement.explained) {
         return absl::InvalidArgumentError("EXPLAIN does not apply to seam's own statements. Use DRY RUN instead.");
       }
+      if (statement.kind == Kind::kShowAdvice) return PlanAdvice(sql, std::move(statement), context);
       return AsCommand(sql, std::move(statement), context, /*is_engines=*/false);
   }
 }

@@ -30,7 +30,7 @@ std::optional<TableName> Context::Resolve(const Name& name) const {
 }
 
 const Answer* Context::Ask(const Question& question) const {
-  if (facts == nullptr || (snapshot.layouts().empty() && question.kind != Question::Kind::kOwnMetadata)) return nullptr;
+  if (facts == nullptr) return nullptr;
   const auto found = facts->answers.find(question);
   if (found != facts->answers.end()) return &found->second;
   facts->open.insert(question);
@@ -57,6 +57,18 @@ const Layout* Context::FindListed(const Name& name) const {
   // Hive's temporary tables lie in a database, and only their description tells them from the table.
   const bool may_be_shadowed = dialect.show_temporary_view.empty() && temporaries.contains(layout->name.table);
   return may_be_shadowed ? Look(name).layout : layout;
+}
+
+void Context::AskForMark(const Name& name) const {
+  const std::optional<TableName> table = name.parts.empty() || IsPath(name) ? std::nullopt : Resolve(name);
+  if (!table || snapshot.Find(*table) != nullptr || snapshot.IsSeamsOwn(*table)) return;
+  if (!LookAmongTemporaries(name, *this)) Ask({Question::Kind::kMark, *table});
+}
+
+std::optional<std::string> Context::ResolveDatabase(Name name) const {
+  name.parts.emplace_back("t");
+  const std::optional<TableName> inside = Resolve(name);
+  return inside ? std::optional(inside->database) : std::nullopt;
 }
 
 std::string Context::CatalogPrefix() const {

@@ -55,6 +55,8 @@ struct Context {
 
   // The metastore's table of that name. Nothing for one in another catalog.
   std::optional<TableName> Resolve(const Name& name) const;
+  // The same for a database. An empty name is the current one.
+  std::optional<std::string> ResolveDatabase(Name name) const;
   // Null until the question is answered.
   const Answer* Ask(const Question& question) const;
   Meaning Look(const Name& name) const;
@@ -62,6 +64,8 @@ struct Context {
   const Layout* FindEnrolled(const Name& name) const;
   // The same by the catalog alone, for statements that must work on a table that has changed behind seam's back.
   const Layout* FindListed(const Name& name) const;
+  // For a table that the statement changes or describes. The plan does not stand if the catalog ought to know it.
+  void AskForMark(const Name& name) const;
   // What must stand before db.table for it to mean the metastore's.
   std::string CatalogPrefix() const;
 };

@@ -23,6 +23,7 @@ struct Question {
     kValue,          // Of the constant `expression`.
     kViewSettings,   // Those that the stored view `name` is evaluated with.
     kSessionSettings,
+    kMark,         // Whether `name`, which the catalog lacks, bears no mark of seam's: kPlain if so.
     kOwnMetadata,  // Whether the table `name` is Iceberg's or the like: kValue if it is.
     kUnchanged,    // Which of `generations` of the table `name` still have the files that their statistics were taken
                    // from.

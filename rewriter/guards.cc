@@ -24,7 +24,7 @@ Tokens Alteration(Tokens tokens) {
 std::string_view SeamUsage(Tokens tokens) {
   if (Consume(tokens, {"show", "physical"})) return "SHOW PHYSICAL PARTITIONS t";
   if (Consume(tokens, {"show", "partition"})) {
-    return "SHOW PARTITION {POLICIES | JOBS | STATS t}";
+    return "SHOW PARTITION {POLICIES | JOBS | STATS t | ADVICE [IN db]}";
   }
   Tokens rest = Alteration(tokens);
   if (Consume(rest, {"set", "partition", "policy"}))
@@ -174,6 +174,7 @@ absl::Status CheckUnparsed(Tokens tokens, const absl::Status& syntax_error, cons
     if (name.parts.empty() || !may_be_table) continue;
     ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(name, context));
     if (!only_drops) ABSL_RETURN_IF_ERROR(CheckIndirectRead(name, context));
+    if (!only_drops && !is_query) context.AskForMark(name);
     const Layout* layout = EnrolledOrOwner(name, context);
     if (layout == nullptr || only_drops) continue;
     if (is_query) return unparsable(*layout);

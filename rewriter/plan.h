@@ -19,7 +19,7 @@ struct Command {
   Statement statement;
   TableName table;  // Its target, if it has one.
   std::string sql;
-  TableName other;                       // The new name, for a rename.
+  TableName other;                       // The new name, for a rename. For advice, the database alone.
   std::map<size_t, TableName> enrolled;  // The targets of its INSERTs that are enrolled, by index.
   bool is_engines = false;               // It is one of the engine's statements that give no rows.
   bool creates_fields = false;           // It is a CREATE TABLE with hidden partitioning.

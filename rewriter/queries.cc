@@ -117,6 +117,7 @@ class QueryPlanner {
       const Insert& insert = statement_.inserts[i];
       ABSL_RETURN_IF_ERROR(CheckNotIdentifierClause(insert.table, context_));
       const std::optional<TableName> target = context_.Resolve(insert.table);
+      context_.AskForMark(insert.table);
       const bool as_stored = target && target == context_.clearance.only_member;
       if (!as_stored) ABSL_RETURN_IF_ERROR(CheckNotATier(insert.table, context_));
       if (target && !insert.overwrite && !statement_.explained) plan_.appends.emplace_back(*target, insert.partition);

@@ -56,13 +56,15 @@ bool ConcernsSeam(std::string_view sql, const Snapshot& snapshot, const Temporar
 
 bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries) {
   const bool has_call = absl::StrContains(sql, '(');
-  const auto may_lead_to_tables = [has_call](std::string_view word) {
-    return word == "from" || word == "table" || word == "tables" || word == "views" || word == "using" ||
+  const bool any_enrolled = !snapshot.layouts().empty();
+  const auto may_lead_to_tables = [&](std::string_view word) {
+    return word == "from" || word == "table" || word == "using" || word == "insert" || word == "truncate" ||
+           word == "describe" || word == "desc" || word == "columns" || word == "identifier" || word == "immediate" ||
+           (any_enrolled && (word == "tables" || word == "views")) ||
            (has_call &&
             (word == "select" || word == "values" || word == "declare" || word == "set" || word == "begin"));
   };
-  return MayHaveTransforms(sql) || (!snapshot.layouts().empty() && AnyWord(sql, may_lead_to_tables)) ||
-         ConcernsSeam(sql, snapshot, temporaries);
+  return MayHaveTransforms(sql) || AnyWord(sql, may_lead_to_tables) || ConcernsSeam(sql, snapshot, temporaries);
 }
 
 }  // namespace seam

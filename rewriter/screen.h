@@ -12,7 +12,8 @@ namespace seam {
 // temporary view. Neither function depends on the dialect.
 bool ConcernsSeam(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries);
 
-// That, or it may have partition fields, list tables, or use a view or a function that seam has not heard of.
+// That, or it may have partition fields, list tables, or use a view, a function or a marked table that seam has not
+// heard of.
 bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries);
 
 }  // namespace seam

@@ -25,14 +25,6 @@ constexpr int kMostExpansions = 2000;
 
 bool IsRewritten(const Layout* layout) { return layout->NeedsRewrite() || layout->policy.ChangesLiterals(); }
 
-// Those whose lookup can be spared. Some are syntax that only looks like a call.
-bool IsBuiltIn(std::string_view name) {
-  static const auto* const kNames =
-      new std::set<std::string_view>{"array", "avg", "cast", "count", "cube",   "exists", "explode", "identifier",
-                                     "map",   "max", "min",  "range", "rollup", "struct", "sum",     "try_cast"};
-  return IsKnownScalarFunction(name) || kNames->contains(name);
-}
-
 // The text of a view or a function, fit to stand in the session's statement.
 struct Definition {
   std::string text;
@@ -285,6 +277,13 @@ class Expander {
 };
 
 }  // namespace
+
+bool IsBuiltIn(std::string_view name) {
+  static const auto* const kNames =
+      new std::set<std::string_view>{"array", "avg", "cast", "count", "cube",   "exists", "explode", "identifier",
+                                     "map",   "max", "min",  "range", "rollup", "struct", "sum",     "try_cast"};
+  return IsKnownScalarFunction(name) || kNames->contains(name);
+}
 
 absl::StatusOr<Expansion> ExpandDefinitions(const Analysis& analysis, const Context& context, BodyRewriter rewrite) {
   return Expander(context, rewrite).Expand(analysis, context);

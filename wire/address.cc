@@ -1,5 +1,7 @@
 #include "wire/address.h"
 
+#include <arpa/inet.h>
+
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -21,6 +23,12 @@ absl::StatusOr<Address> Address::Parse(std::string_view text) {
 
 std::string Address::ToString() const {
   return absl::StrContains(host, ':') ? absl::StrCat("[", host, "]:", port) : absl::StrCat(host, ":", port);
+}
+
+bool Address::IsLoopback() const {
+  in_addr parsed{};
+  return host == "localhost" || host == "::1" ||
+         (inet_pton(AF_INET, host.c_str(), &parsed) == 1 && host.starts_with("127."));
 }
 
 }  // namespace seam

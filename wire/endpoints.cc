@@ -20,13 +20,24 @@ void Engines::SetDiscovered(std::vector<Address> addresses) {
   Relist();
 }
 
+bool Engines::SetDraining(std::string_view address, bool is_draining) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::none_of(listed_, [address](const auto& engine) { return engine->address.ToString() == address; }))
+    return false;
+  drained_by_hand_.erase(std::string(address));
+  if (is_draining) drained_by_hand_.emplace(address);
+  Relist();
+  return true;
+}
+
 void Engines::Relist() {
   std::vector<Address> addresses = configured_;
   addresses.insert(addresses.end(), discovered_.begin(), discovered_.end());
   std::vector<std::shared_ptr<EngineEndpoint>> listed;
   for (const Address& address : addresses) {
     std::shared_ptr<EngineEndpoint> engine = Get(address);
-    engine->is_draining = std::ranges::count(draining_, address.ToString(), &Address::ToString) > 0;
+    engine->is_draining = std::ranges::count(draining_, address.ToString(), &Address::ToString) > 0 ||
+                          drained_by_hand_.contains(address.ToString());
     if (std::ranges::count(listed, engine) == 0) listed.push_back(std::move(engine));
   }
   for (const std::shared_ptr<EngineEndpoint>& engine : listed_) {

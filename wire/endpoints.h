@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,9 @@ class Engines {
   // These are listed beside the configured ones.
   void SetDiscovered(std::vector<Address> addresses);
 
+  // Beside the configuration, and until seam stops. False if no such engine is listed.
+  bool SetDraining(std::string_view address, bool is_draining);
+
   std::shared_ptr<const EngineOptions> options() const;
   std::vector<std::shared_ptr<EngineEndpoint>> Listed() const;
   // Those that may take a new session, best first: healthy ones, and then by their load. Equals take turns.
@@ -69,6 +73,7 @@ class Engines {
   std::vector<Address> configured_;
   std::vector<Address> discovered_;
   std::vector<Address> draining_;
+  std::set<std::string, std::less<>> drained_by_hand_;
   std::vector<std::shared_ptr<EngineEndpoint>> listed_;
   std::map<std::string, std::weak_ptr<EngineEndpoint>, std::less<>> known_;
   std::shared_ptr<const EngineOptions> options_;

@@ -115,6 +115,7 @@ class ServerPipe : public HttpServerPipe {
     awaits_go_ahead_ = absl::EqualsIgnoreCase(std::string(message[http::field::expect]), "100-continue");
     HttpRequest request{std::string(message.method_string()), std::string(message.target()),
                         std::string(message[http::field::authorization])};
+    request.host = std::string(message[http::field::host]);
     request.agent = std::string(message[http::field::user_agent]);
     for (auto [cookie, end] = message.equal_range(http::field::cookie); cookie != end; ++cookie)
       absl::StrAppend(&request.cookies, std::string(cookie->value()), ";");
@@ -122,11 +123,11 @@ class ServerPipe : public HttpServerPipe {
     co_return request;
   }
 
-  Async<void> Refuse(unsigned status, std::string text) override {
+  Async<void> Respond(unsigned status, std::string_view type, std::string text) override {
     // A client that is still sending would not see the answer.
     const bool is_skipped = awaits_go_ahead_ ? false : co_await reader_.Skip(*inner_, kLongestSkippedBody);
     closes_ |= !is_skipped;
-    const std::string head = Head(status, "text/plain; charset=utf-8", text.size());
+    const std::string head = Head(status, type, text.size());
     co_await inner_->Write(head, text, /*is_last=*/true);
   }
 

@@ -18,6 +18,7 @@ struct HttpRequest {
   std::string method;
   std::string target;
   std::string authorization;
+  std::string host;
   std::string agent;
   std::string cookies;
   std::optional<uint64_t> length;
@@ -31,8 +32,11 @@ class HttpServerPipe : public Pipe {
 
   // Up to the end of its headers. Nothing once the connection is over.
   virtual Async<std::optional<HttpRequest>> ReadRequest() = 0;
-  // Answers the request with an error, in place of reading it. A long body ends the connection.
-  virtual Async<void> Refuse(unsigned status, std::string text) = 0;
+  // Answers the request in place of reading it. A long body ends the connection.
+  virtual Async<void> Respond(unsigned status, std::string_view type, std::string text) = 0;
+  Async<void> Refuse(unsigned status, std::string text) {
+    return Respond(status, "text/plain; charset=utf-8", std::move(text));
+  }
   // For the next response.
   virtual void AddHeader(std::string name, std::string value) = 0;
   virtual void CloseAfterResponse() = 0;

@@ -74,16 +74,22 @@ absl::Status CheckEnrollable(const TableInfo& table, const Snapshot& snapshot) {
   return problem.empty() ? absl::OkStatus() : absl::FailedPreconditionError("cannot enrol it: " + problem);
 }
 
+absl::Status AbandonJobs(const Workshop& shop, const TableName& table, std::string_view reason) {
+  for (Job& job : shop.site.journal.OpenJobs(table)) {
+    job.state = Job::State::kFailed;
+    job.message = reason;
+    ABSL_RETURN_IF_ERROR(shop.Advance(job, "done"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Unenrol(const Workshop& shop, const Layout& layout) {
   for (const TableName& name : layout.later_members) {
     if (const absl::StatusOr<Layout> member = shop.LayoutOf(name); member.ok())
       ABSL_RETURN_IF_ERROR(Unenrol(shop, *member));
   }
-  for (Job& job : shop.site.journal.OpenJobs(layout.name)) {
-    job.state = Job::State::kFailed;
-    job.message = "the table is gone";
-    ABSL_RETURN_IF_ERROR(shop.Advance(job, "done"));
-  }
+  ABSL_RETURN_IF_ERROR(AbandonJobs(shop, layout.name, "the table is gone"));
+  ABSL_RETURN_IF_ERROR(shop.Audit({"policy.unset", layout.name, "", {layout.location}}));
   Change change{.table = layout.name, .unenrol = true};
   for (const auto& [month, merged] : layout.months) change.manifests[month] = std::nullopt;
   return shop.site.catalog.Commit(std::move(change)).status();
@@ -123,6 +129,7 @@ absl::Status FollowRename(const Workshop& shop, const Layout& layout, const Tabl
   }
   ABSL_RETURN_IF_ERROR(MoveQuarantineRecords(shop, layout.name, renames));
   ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
+  ABSL_RETURN_IF_ERROR(shop.Audit({"policy.rename", name, absl::StrCat("from ", layout.name), {table.location}}));
   change.layout = std::move(renamed);
   for (const auto& [from, to] : renames) shop.site.traffic.NoteChange(to);
   ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());

@@ -11,6 +11,9 @@ namespace seam {
 // Fails for the kinds of table whose files seam may not move.
 absl::Status CheckEnrollable(const TableInfo& table, const Snapshot& snapshot);
 
+// Ends its open jobs as failed, with no clean-up.
+absl::Status AbandonJobs(const Workshop& shop, const TableName& table, std::string_view reason);
+
 // Takes the table and its later members out of the catalog, and ends their open jobs. Nothing changes at the engine.
 absl::Status Unenrol(const Workshop& shop, const Layout& layout);
 

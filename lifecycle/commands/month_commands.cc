@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/jobs/detach.h"
+#include "lifecycle/jobs/steering.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
 #include "lifecycle/months/quarantine.h"
@@ -68,6 +69,16 @@ absl::StatusOr<MoveReport> RunOne(const Workshop& shop, const TableName& table, 
     }
   }
   return report;
+}
+
+// Without the table's lock, so that writes go on meanwhile.
+absl::Status AwaitResume(const Workshop& shop, const TableName& table, absl::FunctionRef<bool()> may_go_on) {
+  for (bool first = true; shop.site.controls.IsPaused(table) && may_go_on(); first = false) {
+    if (first) shop.observer.Log(absl::StrCat("An admin has paused the jobs on ", table, "; waiting"));
+    ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
+    shop.observer.Pause();
+  }
+  return shop.CheckCancelled();
 }
 
 // The table's months, each with its hours that have partitions of their own.
@@ -196,11 +207,15 @@ absl::StatusOr<ResultSet> RunMoves(const Workshop& shop, const TableName& table,
                     {"outcome"}}};
   bool merged_any = false;
   for (const MoveRequest& request : requests) {
-    ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
-    ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(table));
-    if (!may_go_on()) break;
-    const absl::StatusOr<MoveReport> report =
-        dry_run ? PreviewMove(shop, table, request) : RunOne(shop, table, request);
+    absl::StatusOr<MoveReport> report = Paused();
+    while (report.status() == Paused()) {
+      ABSL_RETURN_IF_ERROR(dry_run ? shop.CheckCancelled() : AwaitResume(shop, table, may_go_on));
+      ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(table));
+      if (!may_go_on()) return result;
+      shop.observer.SetPausable(true);
+      report = dry_run ? PreviewMove(shop, table, request) : RunOne(shop, table, request);
+      shop.observer.SetPausable(false);
+    }
     if (!report.ok()) {
       return absl::Status(
           report.status().code(),

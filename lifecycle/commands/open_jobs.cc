@@ -13,6 +13,9 @@ namespace seam {
 
 absl::Status ResumeJob(const Workshop& shop, const Job& job, absl::Duration patience) {
   if (job.kind == Job::Kind::kWrite) return DropScratchTable(shop, job);
+  // Undoing a job that has since been finished would remove the only copy of its rows.
+  ABSL_RETURN_IF_ERROR(shop.CheckCurrent(job.table));
+  shop.observer.Follow(job);
   if (job.kind != Job::Kind::kDrop) return ResumeMove(shop, job, patience);
   ABSL_ASSIGN_OR_RETURN(DropPlan plan, LoadDropPlan(shop.site.journal, job));
   return ResumeDrop(shop, job, plan);

@@ -9,6 +9,7 @@
 #include "lifecycle/commands/unmerging.h"
 #include "lifecycle/drop/matching.h"
 #include "lifecycle/months/inventory.h"
+#include "lifecycle/months/marks.h"
 #include "lifecycle/months/statistics.h"
 #include "rewriter/writes.h"
 
@@ -29,6 +30,8 @@ absl::StatusOr<ResultSet> TruncateAll(const Workshop& shop, const Command& comma
   ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
   shop.site.traffic.NoteChange(layout.name);
   for (const TableName& tier : layout.TiersInUse()) {
+    ABSL_ASSIGN_OR_RETURN(const TableInfo described, shop.warehouse.Describe(tier));
+    ABSL_RETURN_IF_ERROR(shop.Audit({"delete", tier, "all rows", {described.location}}));
     ABSL_RETURN_IF_ERROR(caller.RunOn(tier, command).status());
     shop.site.traffic.NoteChange(tier);
   }
@@ -42,6 +45,7 @@ absl::StatusOr<ResultSet> TruncateAll(const Workshop& shop, const Command& comma
     change.manifests[month] = std::move(manifest);
   }
   ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());
+  if (!layout.months.empty()) ABSL_RETURN_IF_ERROR(Announce(shop, layout.name));
   return result;
 }
 

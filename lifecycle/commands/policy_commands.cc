@@ -11,6 +11,7 @@
 #include "lifecycle/months/adoption.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
+#include "lifecycle/months/recovery.h"
 #include "lifecycle/months/statistics.h"
 #include "lifecycle/months/tiers.h"
 #include "lifecycle/months/verification.h"
@@ -42,13 +43,18 @@ class Notebook : public Observer {
 };
 
 // The catalog's layout counts only while the table bears seam's mark; the mark alone is enough for a catalog that lacks
-// it.
-absl::StatusOr<std::optional<Layout>> EarlierLayout(const Workshop& shop, const TableName& table, Change& change) {
-  ABSL_ASSIGN_OR_RETURN(std::optional<Layout> mark, ReadMark(shop.warehouse, table));
-  absl::StatusOr<Layout> known = shop.LayoutOf(table);
-  if (mark && !known.ok())
+// the table, or is older than it.
+absl::StatusOr<std::optional<Layout>> EarlierLayout(const Workshop& shop, const TableInfo& table, Change& change,
+                                                    bool& is_recovered) {
+  ABSL_ASSIGN_OR_RETURN(std::optional<Layout> mark, ReadMark(shop.warehouse, table.name));
+  absl::StatusOr<Layout> known = shop.LayoutOf(table.name);
+  is_recovered = mark && (!known.ok() || known->IsBehind(table));
+  if (is_recovered) {
     shop.observer.Log("The table was enrolled before; its layout was recovered from its properties");
-  if (!known.ok()) return mark;
+    const Layout stale = known.value_or(Layout());
+    for (const auto& [month, merged] : stale.months) change.manifests[month] = std::nullopt;
+  }
+  if (is_recovered || !known.ok()) return mark;
   if (mark) return *std::move(known);
   if (!known->TiersInUse().empty() || !known->later_members.empty()) {
     return absl::FailedPreconditionError(
@@ -92,12 +98,14 @@ absl::Status CheckFormat(const Workshop& shop, const Layout& layout, const std::
   return absl::OkStatus();
 }
 
+bool Sets(const Statement& statement, std::string_view key) {
+  return std::ranges::any_of(statement.settings, [key](const auto& setting) { return setting.first == key; });
+}
+
 absl::Status CheckChangedKeys(const Workshop& shop, const Layout& layout, const std::vector<Partition>& partitions,
                               const Statement& statement) {
   const Policy& policy = layout.policy;
-  const auto is_set = [&statement](std::string_view key) {
-    return std::ranges::any_of(statement.settings, [key](const auto& setting) { return setting.first == key; });
-  };
+  const auto is_set = [&statement](std::string_view key) { return Sets(statement, key); };
   if (!policy.time_column.empty() && (is_set("time_column") || is_set("time_skew") || is_set("timezone"))) {
     ABSL_RETURN_IF_ERROR(CheckTimeColumn(shop, layout, OriginalsOfHours(layout.time, partitions)));
   }
@@ -176,10 +184,10 @@ absl::Status CheckNoLaterRows(const Workshop& shop, const Layout& layout) {
 
 }  // namespace
 
-absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command) {
+absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command, bool only_recovers) {
   ABSL_ASSIGN_OR_RETURN(const auto lock, outer.Lock(command.table));
   Notebook notebook(outer.observer);
-  const Workshop shop{outer.site, outer.warehouse, outer.storages, notebook, outer.user};
+  const Workshop shop{outer.site, outer.warehouse, outer.storages, notebook, outer.user, outer.statement};
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(command.table));
   ABSL_RETURN_IF_ERROR(CheckEnrollable(table, *shop.site.catalog.snapshot()));
   if (table.partition_columns.empty() && !table.is_marked)
@@ -197,14 +205,19 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
     ABSL_RETURN_IF_ERROR(FollowRename(shop, *former, table.name));
   }
   Change change{.table = table.name};
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> earlier, EarlierLayout(shop, table.name, change));
+  bool is_recovered = false;
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> earlier, EarlierLayout(shop, table, change, is_recovered));
+  if (only_recovers && !is_recovered) return notebook.Finish("It needs no recovery");
   ABSL_ASSIGN_OR_RETURN(Settings settings, MergeSettings(earlier, command.statement));
   ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, shop.warehouse.ListPartitions(table));
   ABSL_ASSIGN_OR_RETURN(Layout layout, LayoutFor(table, partitions, earlier, std::move(settings)));
-  layout.author = shop.user;
+  if (!only_recovers) layout.author = shop.user;
   ABSL_RETURN_IF_ERROR(CheckFormat(shop, layout, partitions));
   ABSL_RETURN_IF_ERROR(CheckChangedKeys(shop, layout, partitions, command.statement));
-  if (earlier && !shop.site.journal.OpenJobs(table.name).empty()) {
+  if (is_recovered) {
+    ABSL_RETURN_IF_ERROR(
+        RecoverMonths(shop, partitions, Sets(command.statement, "late_writes"), layout, change.manifests));
+  } else if (earlier && !shop.site.journal.OpenJobs(table.name).empty()) {
     ABSL_RETURN_IF_ERROR(CheckOnlyTuning(*earlier, layout));
     layout.reserves_values |= earlier->reserves_values;
   } else {
@@ -222,20 +235,23 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
                                   : "leaves that month out, as on a never-merged table"));
   }
   for (const std::string& note : BypassNotes(layout)) notebook.Log(note);
-  const std::string summary =
-      absl::StrCat(table.name, ": ", absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter(" = ")));
+  const std::string settings_text = absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter(" = "));
+  const std::string summary = absl::StrCat(table.name, ": ", settings_text);
   if (command.statement.dry_run)
     return notebook.Finish(absl::StrCat("Dry run; nothing was changed. Would enrol ", summary));
 
   ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
   ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, layout));
+  ABSL_RETURN_IF_ERROR(
+      shop.Audit({is_recovered ? "policy.recover" : "policy.set", table.name, settings_text, {table.location}}));
+  if (is_recovered) ABSL_RETURN_IF_ERROR(AbandonJobs(shop, table.name, "the catalog was older than the table"));
   ABSL_RETURN_IF_ERROR(AlignTiers(shop, layout));
   change.layout = std::move(layout);
   shop.site.traffic.NoteChange(table.name);
   ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit(std::move(change)).status());
   // From the commit on, statements list the table's columns, so the original column can be added unseen.
   ABSL_RETURN_IF_ERROR(RefreshLayout(shop, table.name).status());
-  ABSL_RETURN_IF_ERROR(RefreshStatistics(shop, table.name));
+  if (!only_recovers) ABSL_RETURN_IF_ERROR(RefreshStatistics(shop, table.name));
   if (const absl::Status announced = Announce(shop, table.name); !announced.ok()) {
     notebook.Log(
         absl::StrCat("Warning: the view for readers that bypass seam is not up to date: ", announced.message()));

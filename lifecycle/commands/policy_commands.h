@@ -8,7 +8,8 @@
 namespace seam {
 
 // Also reads the table anew: its columns, its views, and months that were merged by hand.
-absl::StatusOr<ResultSet> SetPolicy(const Workshop& shop, const Command& command);
+// With `only_recovers`, the policy keeps its author, and statistics are left for later.
+absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command, bool only_recovers = false);
 absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& command);
 
 }  // namespace seam

@@ -14,7 +14,8 @@
 namespace seam {
 namespace {
 
-absl::Status CheckUnenrolled(const Workshop& shop, const TableName& name) {
+absl::Status CheckUnenrolled(const Workshop& shop, const TableInfo& table) {
+  const TableName& name = table.name;
   ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> former, FindFormerSelf(shop, name));
   const std::string enrol = absl::StrCat("Run ALTER TABLE ", name, " SET PARTITION POLICY");
   if (former && former->NeedsRewrite()) {
@@ -22,10 +23,17 @@ absl::Status CheckUnenrolled(const Workshop& shop, const TableName& name) {
                    absl::StrCat("it is the enrolled table ", former->name, " under a name that seam was not told of"),
                    enrol);
   }
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> mark, ReadMark(shop.warehouse, name));
-  if (!mark || !mark->NeedsRewrite()) return absl::OkStatus();
-  return Refusal(name, "it has been enrolled with another catalog than this seam's",
-                 enrol + ", which recovers its layout");
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> mark, ReadAnyMark(shop.warehouse, name));
+  if (!mark || former) return absl::OkStatus();
+  if (mark->name == name) {
+    return Refusal(name, "it has been enrolled with another catalog than this seam's",
+                   enrol + ", which recovers its layout, or seam admin catalog rebuild for all tables");
+  }
+  // Another table's mark is a copy, unless that table has become this one.
+  if (!mark->NeedsRewrite() || !mark->IsOf(table) || ReadMark(shop.warehouse, mark->name).value_or(std::nullopt))
+    return absl::OkStatus();
+  return Refusal(name, absl::StrCat("it has been enrolled as ", mark->name, " with another catalog than this seam's"),
+                 "Give it that name back at the engine, and run seam admin catalog rebuild");
 }
 
 absl::Status ReconcileNewTable(const Workshop& shop, const Layout& layout, const TableInfo& table) {
@@ -67,8 +75,8 @@ bool StillMatches(const Layout& layout, const TableInfo& table) {
   std::vector<Column> columns = table.data_columns;
   const bool has_original =
       std::erase_if(columns, [&](const Column& each) { return each.Is(layout.policy.original_column); }) > 0;
-  return layout.IsOf(table) && columns == layout.data_columns && table.partition_columns == layout.partition_columns &&
-         has_original == layout.has_original_column;
+  return layout.IsOf(table) && !layout.IsBehind(table) && columns == layout.data_columns &&
+         table.partition_columns == layout.partition_columns && has_original == layout.has_original_column;
 }
 
 std::vector<Partition> FindStrayMonths(const Site& site, const Layout& layout,
@@ -95,9 +103,11 @@ absl::Status Reconcile(const Workshop& shop, const TableName& name) {
   if (absl::IsNotFound(table.status())) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(table.status());
   const absl::StatusOr<Layout> layout = shop.LayoutOf(name);
-  if (!layout.ok()) return CheckUnenrolled(shop, name);
+  if (!layout.ok()) return CheckUnenrolled(shop, *table);
   if (!layout->IsOf(*table)) return ReconcileNewTable(shop, *layout, *table);
   if (StillMatches(*layout, *table)) return absl::OkStatus();
+  if (layout->IsBehind(*table))
+    return absl::FailedPreconditionError(absl::StrCat(name, ": ", StaleCatalog().message()));
 
   if (const absl::Status refreshed = RefreshLayout(shop, name).status(); !refreshed.ok()) {
     return Refusal(name, absl::StrCat("it has changed behind seam's back: ", refreshed.message()),

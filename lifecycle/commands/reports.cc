@@ -61,6 +61,28 @@ class Visibility {
 
 }  // namespace
 
+std::vector<PolicySummary> SummarisePolicies(const Snapshot& snapshot) {
+  std::vector<PolicySummary> summaries;
+  for (const auto& [name, layout] : snapshot.layouts()) {
+    if (snapshot.FindOwner(name) != nullptr) continue;
+    PolicySummary& summary = summaries.emplace_back(layout.get());
+    const std::vector<const Layout*> members = snapshot.MembersOf(*layout).value_or(std::vector{layout.get()});
+    for (const Layout* member : members) {
+      for (const auto& [month, each] : member->months)
+        ++(each.table == member->policy.archive_table ? summary.archived_months : summary.merged_months);
+    }
+    const Layout& current = *members[std::min(layout->current_member, members.size() - 1)];
+    summary.columns = current.spec ? current.spec->ToString() : absl::StrJoin(layout->policy.time_columns, ",");
+    summary.format = current.time.nested() ? "nested" : current.time.format();
+  }
+  return summaries;
+}
+
+std::string_view StateOf(const Site& site, const Job& job) {
+  if (job.state != Job::State::kOpen) return NameOf(job.state);
+  return site.locks.IsBusy(job.table) ? "running" : "pending";
+}
+
 absl::StatusOr<ResultSet> ShowPolicies(const Workshop& shop) {
   const Site& site = shop.site;
   Visibility visibility(shop);
@@ -73,24 +95,13 @@ absl::StatusOr<ResultSet> ShowPolicies(const Workshop& shop) {
                     {"author"},
                     {"settings"}}};
   const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
-  for (const auto& [name, layout] : snapshot->layouts()) {
-    if (snapshot->FindOwner(name) != nullptr) continue;
-    ABSL_ASSIGN_OR_RETURN(const bool shows, visibility.Shows(name, layout->author));
+  for (const PolicySummary& summary : SummarisePolicies(*snapshot)) {
+    const Layout& layout = *summary.layout;
+    ABSL_ASSIGN_OR_RETURN(const bool shows, visibility.Shows(layout.name, layout.author));
     if (!shows) continue;
-    const Policy& policy = layout->policy;
-    const std::vector<const Layout*> members = snapshot->MembersOf(*layout).value_or(std::vector{layout.get()});
-    size_t merged = 0;
-    size_t archived = 0;
-    for (const Layout* member : members) {
-      for (const auto& [month, each] : member->months)
-        ++(each.table == member->policy.archive_table ? archived : merged);
-    }
-    const Layout& current = *members[std::min(layout->current_member, members.size() - 1)];
-    const std::string format = current.time.nested() ? "nested" : current.time.format();
-    result.rows.push_back({name.ToString(), policy.in_place ? "in_place" : "companion",
-                           current.spec ? current.spec->ToString() : absl::StrJoin(policy.time_columns, ","), format,
-                           absl::StrCat(merged), absl::StrCat(archived), layout->author,
-                           absl::StrJoin(policy.settings, ", ", absl::PairFormatter(" = "))});
+    result.rows.push_back({layout.name.ToString(), layout.policy.in_place ? "in_place" : "companion", summary.columns,
+                           summary.format, absl::StrCat(summary.merged_months), absl::StrCat(summary.archived_months),
+                           layout.author, absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter(" = "))});
   }
   return result;
 }
@@ -112,10 +123,10 @@ absl::StatusOr<ResultSet> ShowJobs(const Workshop& shop) {
   for (const Job& job : site.journal.Jobs([](const Job&) { return true; })) {
     ABSL_ASSIGN_OR_RETURN(const bool shows, visibility.Shows(job.table, job.user));
     if (!shows) continue;
-    std::string_view state = NameOf(job.state);
-    if (job.state == Job::State::kOpen) state = site.locks.IsBusy(job.table) ? "running" : "pending";
-    result.rows.push_back({job.id, job.table.ToString(), std::string(NameOf(job.kind)), job.subject, std::string(state),
-                           job.step, job.user, Timestamp(job.started), Timestamp(job.updated),
+
+    result.rows.push_back({job.id, job.table.ToString(), std::string(NameOf(job.kind)), job.subject,
+                           std::string(StateOf(site, job)), job.step, job.user, Timestamp(job.started),
+                           Timestamp(job.updated),
                            job.quarantined ? std::optional(Timestamp(*job.quarantined)) : std::nullopt, job.message});
   }
   return result;

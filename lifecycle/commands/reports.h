@@ -10,6 +10,19 @@
 
 namespace seam {
 
+struct PolicySummary {
+  const Layout* layout = nullptr;
+  std::string columns;  // Or the partition fields.
+  std::string format;
+  int merged_months = 0;
+  int archived_months = 0;
+};
+
+// One for each table that users know as enrolled.
+std::vector<PolicySummary> SummarisePolicies(const Snapshot& snapshot);
+// running, pending, done, failed or cancelled.
+std::string_view StateOf(const Site& site, const Job& job);
+
 // Those that are the user's own, and those of the tables that the engine lets the user describe.
 absl::StatusOr<ResultSet> ShowPolicies(const Workshop& shop);
 absl::StatusOr<ResultSet> ShowJobs(const Workshop& shop);

@@ -37,6 +37,12 @@ absl::StatusOr<bool> PrepareToDrop(const Workshop& shop, const TableName& name) 
   return true;
 }
 
+absl::Status DropOwnTable(const Workshop& shop, const TableName& name, bool purge) {
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
+  ABSL_RETURN_IF_ERROR(shop.Audit({table.owns_files ? "delete" : "drop", name, "the whole table", {table.location}}));
+  return shop.warehouse.DropTable(name, purge);
+}
+
 absl::Status Retire(const Workshop& shop, const TableName& name, bool with_tiers, bool purge) {
   ABSL_ASSIGN_OR_RETURN(const Layout layout, shop.LayoutOf(name));
   ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
@@ -54,7 +60,7 @@ absl::Status Retire(const Workshop& shop, const TableName& name, bool with_tiers
       shop.observer.Log(absl::StrCat(tier, " stays, with ",
                                      layout.tier_tables.contains(tier) ? "the merged months" : "rows",
                                      " of the earlier ", name));
-    } else if (const absl::Status dropped = shop.warehouse.DropTable(tier, purge); !absl::IsNotFound(dropped)) {
+    } else if (const absl::Status dropped = DropOwnTable(shop, tier, purge); !absl::IsNotFound(dropped)) {
       ABSL_RETURN_IF_ERROR(dropped).SetPrepend() << "the table is dropped, but " << tier << " is not: ";
     }
   }

@@ -12,6 +12,7 @@
 #include "lifecycle/months/survey.h"
 #include "lifecycle/months/tiers.h"
 #include "lifecycle/months/verification.h"
+#include "lifecycle/months/volumes.h"
 
 namespace seam {
 namespace {
@@ -100,27 +101,11 @@ class Verifier {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::optional<Volume>> VolumeOfGeneration(const MergedMonth& month) {
-    const TableInfo& table = tables_[month.table];
-    std::set<Partition> own;
-    std::ranges::copy_if(partitions_[month.table], std::inserter(own, own.end()),
-                         [&](const Partition& each) { return layout_.time.GenerationOf(each) == month.generation; });
-    ABSL_ASSIGN_OR_RETURN(const Locations locations, shop_.warehouse.Locate(table, own, /*all=*/false));
-    std::vector<FileStatus> all;
-    for (const auto& [partition, location] : locations) {
-      ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop_.storages.For(location, Location(table.location)));
-      if (storage == nullptr) return std::nullopt;
-      ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> files, ListFiles(*storage, location));
-      all.insert(all.end(), files.begin(), files.end());
-    }
-    return VolumeOf(all);
-  }
-
   absl::Status CheckMonth(const MergedMonth& month) {
     const std::string name = MonthName(month.generation.month);
     ABSL_ASSIGN_OR_RETURN(Manifest manifest, shop_.site.catalog.ManifestOf(layout_.name, month.generation.month));
     ABSL_RETURN_IF_ERROR(ReportLateWrites(month, manifest));
-    ABSL_ASSIGN_OR_RETURN(const std::optional<Volume> volume, VolumeOfGeneration(month));
+    ABSL_ASSIGN_OR_RETURN(const std::optional<Volume> volume, VolumeOfMonth(shop_, layout_, month));
     if (volume && manifest.copied_us > 0 && (volume->files != manifest.files || volume->bytes != manifest.bytes)) {
       Note(name, "problem",
            absl::StrCat("it has ", volume->files, " file(s) of ", volume->bytes, " bytes, and was written as ",

@@ -3,6 +3,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "lifecycle/commands/advice.h"
 #include "lifecycle/commands/month_commands.h"
 #include "lifecycle/commands/old_copies.h"
 #include "lifecycle/commands/partition_commands.h"
@@ -17,6 +18,7 @@
 #include "lifecycle/hidden/evolution.h"
 #include "lifecycle/hidden/members.h"
 #include "lifecycle/jobs/fences.h"
+#include "lifecycle/jobs/steering.h"
 #include "lifecycle/months/statistics.h"
 #include "wire/message.h"
 
@@ -45,6 +47,8 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
       return ShowPolicies(shop);
     case Kind::kShowJobs:
       return ShowJobs(shop);
+    case Kind::kShowAdvice:
+      return ShowAdvice(shop, command.other.database);
     case Kind::kShowStats:
       return ShowStatistics(shop, command.table);
     case Kind::kDropTable:
@@ -64,7 +68,7 @@ absl::StatusOr<ResultSet> Dispatch(const Workshop& shop, const Command& command,
     case Kind::kDropPartitions:
       return DropPartitions(shop, command, caller);
     case Kind::kSetPolicy:
-      return SetPolicyOfMembers(shop, command, caller);
+      return SetPolicyOfMembers(shop, command);
     case Kind::kUnsetPolicy:
       return UnsetPolicy(shop, command);
     case Kind::kApplyPolicy:
@@ -95,19 +99,22 @@ absl::Status Workbench::WithWorkshop(const Login& login, Observer& observer,
     ABSL_ASSIGN_OR_RETURN(spoken, DialectOfProduct(product));
   }
   if (peers != nullptr) session = Fence(std::move(session), *peers);
-  SqlWarehouse warehouse(std::move(session), *spoken, [&observer] { return observer.IsCancelled(); });
+  const std::unique_ptr<Observer> fenced = peers == nullptr ? nullptr : Fence(observer, *peers);
+  Steering steering(fenced ? *fenced : observer, site.controls);
+  SqlWarehouse warehouse(std::move(session), *spoken, [&steering] { return steering.IsCancelled(); });
   std::unique_ptr<Storages> storages = OpenStorages(storage, warehouse, login.EffectiveUser());
-  if (peers == nullptr) return work({site, warehouse, *storages, observer, login.EffectiveUser()});
-  storages = Fence(std::move(storages), *peers);
-  const absl::Status outcome = work({site, warehouse, *storages, *Fence(observer, *peers), login.EffectiveUser()});
-  return peers->term() == 0 ? CutOff() : outcome;
+  if (peers != nullptr) storages = Fence(std::move(storages), *peers);
+  const absl::Status outcome = work({site, warehouse, *storages, steering, login.EffectiveUser()});
+  return site.catalog.IsCutOff() ? CutOff() : outcome;
 }
 
 absl::StatusOr<ResultSet> Workbench::Run(const Command& command, const Login& login, Observer& observer,
                                          Caller& caller) const {
   if (command.statement.kind == Kind::kShowCreate) return ShowCreateTable(site, command, caller);
   ResultSet result;
-  const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& shop) -> absl::Status {
+  const absl::Status status = WithWorkshop(login, observer, [&](const Workshop& opened) -> absl::Status {
+    const Workshop shop = opened.For(command.sql);
+    if (command.statement.kind != Kind::kSetPolicy) ABSL_RETURN_IF_ERROR(shop.CheckCurrent(command.table));
     const auto run = [&](const Command& each) { return Dispatch(shop, each, caller); };
     const bool has_members =
         IsForEachMember(command.statement.kind) && shop.LayoutOf(command.table).value_or(Layout()).spec;

@@ -37,6 +37,7 @@ class DropJob {
     shop_.site.traffic.NoteChange(table_.name);
     finished.Update(shop_.warehouse.NoteChangedFiles(table_.name));
     failure.Update(finished);
+    if (!failure.ok() && !absl::IsCancelled(failure)) ++shop_.site.failed_jobs;
 
     std::vector<Partition> remaining = KeysOf(plan_.partitions);
     std::erase_if(remaining, [this](const Partition& partition) { return plan_.outcomes.contains(partition); });
@@ -101,7 +102,12 @@ class DropJob {
       if (!plan_.with_data && at_default) leftovers[partition] = location;
     }
     ABSL_RETURN_IF_ERROR(shop_.site.leftovers.Replace(table_.name, std::move(leftovers)));
-    if (!plan_.with_data || gone.empty()) return absl::OkStatus();
+    if (gone.empty()) return absl::OkStatus();
+    // The engine has allowed it by now, and seam deletes nothing that is not on record.
+    AuditRecord record{plan_.with_data ? "delete" : "drop", table_.name, job_.subject, {}, job_.id};
+    for (const auto& [partition, location] : gone) record.paths.push_back(location.ToString());
+    ABSL_RETURN_IF_ERROR(shop_.Audit(std::move(record)));
+    if (!plan_.with_data) return absl::OkStatus();
     return DeleteDirectories(shop_, job_, table_, gone, plan_.purge, plan_.engine_deletes, plan_.outcomes);
   }
 

@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -78,6 +79,16 @@ void ReadDefault(const ResultSet::Row& row, Settings& defaults) {
   }
 }
 
+// Hive gives each property a row, and Spark lists them all in one.
+int64_t MarkRevisionIn(const Description& description) {
+  constexpr std::string_view kKey = "seam.revision=";
+  std::string digits = description.Detail({"seam.revision"});
+  const std::string listed = description.Detail({"table properties"});
+  if (const size_t at = listed.find(kKey); at != std::string::npos) digits = listed.substr(at + kKey.size());
+  int64_t revision = 0;
+  return absl::SimpleAtoi(digits.substr(0, digits.find_first_of(",]")), &revision) ? revision : 0;
+}
+
 }  // namespace
 
 std::string Cell(const ResultSet::Row& row, size_t column) {
@@ -143,6 +154,7 @@ TableInfo Description::AsTable(const TableName& name) const {
                                     {"iceberg", "delta", "hudi", "hoodie", "paimon", "kudu"});
   table.is_marked =
       details.contains("seam.layout.parts") || Mentions(Detail({"table properties"}), {"seam.layout.parts="});
+  table.mark_revision = MarkRevisionIn(*this);
   table.defaults = defaults;
   if (provider != "hive") table.provider = provider;
   const std::string options = Detail({"storage properties"});

@@ -180,6 +180,20 @@ absl::StatusOr<std::map<TableName, Location>> SqlWarehouse::TableLocations(std::
   return roots_[std::string(database)] = std::move(locations);
 }
 
+absl::StatusOr<std::vector<TableName>> SqlWarehouse::ListTables(std::string_view database) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<std::string> databases, Databases());
+  if (!database.empty()) {
+    std::erase_if(databases, [database](const std::string& each) { return each != database; });
+    if (databases.empty()) return absl::NotFoundError(absl::StrCat("there is no database ", database));
+  }
+  std::vector<TableName> tables;
+  for (const std::string& each : databases) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<TableName> names, ShowNames("SHOW TABLES IN $0", each));
+    std::ranges::move(names, std::back_inserter(tables));
+  }
+  return tables;
+}
+
 absl::Status SqlWarehouse::LoadViews() {
   std::multimap<TableName, TableName> readers;
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> databases, Databases());

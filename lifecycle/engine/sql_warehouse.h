@@ -19,12 +19,15 @@ class SqlWarehouse : public Warehouse {
   // `cancelled` is asked during the statements that read rows. Those that change metadata are short, and always finish.
   SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled);
 
+  const Dialect& dialect() const override { return dialect_; }
+
   // sql_lookups.cc
   absl::StatusOr<TableInfo> Describe(const TableName& table) override;
   absl::StatusOr<Settings> Properties(const TableName& table) override;
   absl::StatusOr<std::vector<Partition>> ListPartitions(const TableInfo& table) override;
   absl::StatusOr<Locations> Locate(const TableInfo& table, const std::set<Partition>& current, bool all) override;
   absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view database) override;
+  absl::StatusOr<std::vector<TableName>> ListTables(std::string_view database) override;
   absl::StatusOr<std::set<TableName>> ViewsOver(const TableName& table, const TableName& except) override;
   absl::StatusOr<bool> SeesText(const Location& directory, std::string_view text) override;
   absl::StatusOr<bool> ReadsLazily() override;

@@ -33,6 +33,8 @@ class Warehouse {
  public:
   virtual ~Warehouse() = default;
 
+  virtual const Dialect& dialect() const = 0;
+
   // NotFound if there is no such table or view.
   virtual absl::StatusOr<TableInfo> Describe(const TableName& table) = 0;
   virtual absl::StatusOr<Settings> Properties(const TableName& table) = 0;
@@ -42,6 +44,8 @@ class Warehouse {
   virtual absl::StatusOr<Locations> Locate(const TableInfo& table, const std::set<Partition>& current, bool all) = 0;
   // Of all tables that the user can see, in one database or, if it is empty, in all.
   virtual absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view database) = 0;
+  // The names of the same, views among them. NotFound if there is no such database.
+  virtual absl::StatusOr<std::vector<TableName>> ListTables(std::string_view database) = 0;
   // The stored views that read `table`, directly or through others, but not through `except`.
   virtual absl::StatusOr<std::set<TableName>> ViewsOver(const TableName& table, const TableName& except) = 0;
 

@@ -40,6 +40,7 @@ absl::Status Enrol(const Workshop& shop, const TableName& name, Spec spec) {
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(name));
   ABSL_ASSIGN_OR_RETURN(Layout layout, NewLayout(shop, table, std::move(spec)));
   ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, layout));
+  ABSL_RETURN_IF_ERROR(shop.Audit({"policy.fields", name, layout.spec->ToString(), {table.location}}));
   return shop.site.catalog.Commit({.table = name, .layout = std::move(layout)}).status();
 }
 

@@ -109,6 +109,7 @@ absl::StatusOr<std::string> Switch(const Workshop& shop, Layout root, const Tabl
   if (marked.ok()) marked = WriteMark(shop.warehouse, root);
   if (!marked.ok() && made) shop.warehouse.DropTable(made->name, /*purge=*/true).IgnoreError();
   ABSL_RETURN_IF_ERROR(marked);
+  ABSL_RETURN_IF_ERROR(shop.Audit({"policy.fields", root.name, spec.ToString(), {table.location}}));
   if (made) ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit({.table = made->name, .layout = made}).status());
   ABSL_RETURN_IF_ERROR(shop.site.catalog.Commit({.table = root.name, .layout = root}).status());
   if (const absl::Status announced = Announce(shop, root.name); !announced.ok()) {

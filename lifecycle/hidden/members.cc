@@ -166,7 +166,7 @@ absl::StatusOr<ResultSet> RunOnMembers(const Workshop& shop, const Command& comm
   return all;
 }
 
-absl::StatusOr<ResultSet> SetPolicyOfMembers(const Workshop& shop, const Command& command, Caller& caller) {
+absl::StatusOr<ResultSet> SetPolicyOfMembers(const Workshop& shop, const Command& command) {
   if (const absl::StatusOr<Layout> before = shop.LayoutOf(command.table); before.ok() && before->spec) {
     ABSL_RETURN_IF_ERROR(CheckKeysApply(shop, *before, command.statement));
   }
@@ -182,7 +182,7 @@ absl::StatusOr<ResultSet> SetPolicyOfMembers(const Workshop& shop, const Command
     ABSL_RETURN_IF_ERROR(SetPolicy(shop, shared).status()).SetPrepend()
         << "its policy is set, but not yet for " << member << ": ";
   }
-  ABSL_ASSIGN_OR_RETURN(const std::string zone, FollowTimezone(shop, command.table, caller.dialect()));
+  ABSL_ASSIGN_OR_RETURN(const std::string zone, FollowTimezone(shop, command.table, shop.warehouse.dialect()));
   if (!zone.empty()) result.rows.push_back({zone});
   return result;
 }

@@ -17,6 +17,6 @@ bool IsForEachMember(Statement::Kind kind);
 absl::StatusOr<ResultSet> RunOnMembers(const Workshop& shop, const Command& command, Caller& caller, RunCommand run);
 
 // SET PARTITION POLICY on any table. The keys pass to its later members, if it turns out to have any.
-absl::StatusOr<ResultSet> SetPolicyOfMembers(const Workshop& shop, const Command& command, Caller& caller);
+absl::StatusOr<ResultSet> SetPolicyOfMembers(const Workshop& shop, const Command& command);
 
 }  // namespace seam

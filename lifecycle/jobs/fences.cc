@@ -66,6 +66,8 @@ class FencedStorages : public Storages {
     return storage == nullptr ? nullptr : &fenced_.try_emplace(storage, *storage, peers_).first->second;
   }
 
+  absl::StatusOr<Storage*> ForLooking(const Location& location) override { return inner_->ForLooking(location); }
+
  private:
   const std::unique_ptr<Storages> inner_;
   const Peers& peers_;

@@ -33,6 +33,7 @@ json Encode(const Job& job) {
           {"message", job.message},
           {"started", absl::ToUnixMicros(job.started)},
           {"updated", absl::ToUnixMicros(job.updated)},
+          {"stepped", absl::ToUnixMicros(job.stepped)},
           {"keep_originals", job.keep_originals},
           {"quarantined", job.quarantined ? json(absl::ToUnixMicros(*job.quarantined)) : json()}};
 }
@@ -56,9 +57,16 @@ absl::StatusOr<Job> Decode(const Record& record) try {
           absl::FromUnixMicros(in.at("updated"))};
   if (!in.at("quarantined").is_null()) job.quarantined = absl::FromUnixMicros(in.at("quarantined"));
   job.keep_originals = in.at("keep_originals");
+  job.stepped = absl::FromUnixMicros(in.value("stepped", absl::ToUnixMicros(job.updated)));
   return job;
 } catch (const json::exception& error) {
   return absl::DataLossError(absl::StrCat("the record of job ", record.key, " is damaged: ", error.what()));
+}
+
+absl::StatusOr<int64_t> NumberOf(const std::string& id) {
+  int64_t number = 0;
+  if (absl::SimpleAtoi(id.substr(0, kNumberDigits), &number)) return number;
+  return absl::DataLossError(absl::StrCat("'", id, "' is not a job's id"));
 }
 
 // A drop that failed part-way keeps its plan, so that the same statement knows what has gone already.
@@ -70,6 +78,11 @@ bool NeedsPlan(const Job& job) {
 
 bool MayHaveParkedPartitions(const Job& job) { return job.state == Job::State::kOpen && job.step == "drop"; }
 
+bool CanBeStopped(const Job& job) {
+  return job.state == Job::State::kOpen && job.kind != Job::Kind::kWrite &&
+         (job.step == "stage" || job.step == "publish" || job.step == "undone" || job.step == "drop");
+}
+
 std::string_view NameOf(Job::Kind kind) { return kKinds.at(static_cast<size_t>(kind)); }
 std::string_view NameOf(Job::State state) { return kStates.at(static_cast<size_t>(state)); }
 
@@ -80,6 +93,11 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(Catalog& catalog,
   return journal;
 }
 
+absl::Status Journal::Check(const Record& record) {
+  ABSL_RETURN_IF_ERROR(NumberOf(record.key).status());
+  return Decode(record).status();
+}
+
 absl::Status Journal::TakeIn(const Write& write) {
   const std::scoped_lock lock(mutex_);
   if (!write.value) {
@@ -87,9 +105,7 @@ absl::Status Journal::TakeIn(const Write& write) {
     return absl::OkStatus();
   }
   ABSL_ASSIGN_OR_RETURN(jobs_[write.key], Decode({write.key, *write.value}));
-  int64_t number = 0;
-  if (!absl::SimpleAtoi(write.key.substr(0, kNumberDigits), &number))
-    return absl::DataLossError(absl::StrCat("'", write.key, "' is not a job's id"));
+  ABSL_ASSIGN_OR_RETURN(const int64_t number, NumberOf(write.key));
   last_number_ = std::max(last_number_, number);
   return absl::OkStatus();
 }

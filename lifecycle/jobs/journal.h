@@ -34,10 +34,14 @@ struct Job {
   absl::Time updated;
   std::optional<absl::Time> quarantined;  // Set while the files that it replaced are kept.
   std::string keep_originals;             // The policy's setting, for when the table has none any more.
+  absl::Time stepped;                     // When it came to its step. A failed try renews only `updated`.
 };
 
 // Whether it is a drop whose table must not be read until it has been resumed.
 bool MayHaveParkedPartitions(const Job& job);
+
+// Whether it is a move that has not switched, or a drop that is still dropping partitions.
+bool CanBeStopped(const Job& job);
 
 std::string_view NameOf(Job::Kind kind);
 std::string_view NameOf(Job::State state);
@@ -47,6 +51,9 @@ class Journal {
   // `after_commit` is called with "<kind>:<step>" whenever a step has been recorded; tests inject crashes there.
   static absl::StatusOr<std::unique_ptr<Journal>> Open(Catalog& catalog,
                                                        std::function<void(std::string_view)> after_commit);
+
+  // Whether this release can read a job's record.
+  static absl::Status Check(const Record& record);
 
   // Not recorded until it is saved.
   Job NewJob(TableName table, Job::Kind kind, std::string subject, std::string user, absl::Time now);

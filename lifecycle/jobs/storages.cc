@@ -29,6 +29,13 @@ class ConfiguredStorages : public Storages {
     return nullptr;
   }
 
+  absl::StatusOr<Storage*> ForLooking(const Location& location) override {
+    if (!location.is_local()) return For(location, location);
+    const bool is_here =
+        config_.local_disk != StorageConfig::LocalDisk::kSeparate && local_->Stat(location).value_or(std::nullopt);
+    return is_here ? local_.get() : nullptr;
+  }
+
  private:
   absl::StatusOr<bool> IsShared(const Location& directory) {
     using LocalDisk = StorageConfig::LocalDisk;

@@ -19,6 +19,8 @@ class Storages {
 
   // The storage that holds `location`, in the table rooted at `root`. Null if seam cannot reach it.
   virtual absl::StatusOr<Storage*> For(const Location& location, const Location& root) = 0;
+  // The same for estimates. It writes nothing, so it may take a folder of the same name for the engine's.
+  virtual absl::StatusOr<Storage*> ForLooking(const Location& location) { return For(location, location); }
 };
 
 struct StorageConfig {

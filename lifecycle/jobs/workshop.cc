@@ -9,6 +9,12 @@ absl::Time Observer::Now() const { return absl::Now(); }
 
 void Observer::Pause() { absl::SleepFor(absl::Milliseconds(50)); }
 
+absl::Status Workshop::Audit(AuditRecord record) const {
+  record.user = user;
+  record.statement = statement;
+  return site.audit(record);
+}
+
 absl::Status Workshop::CheckCancelled() const {
   return observer.IsCancelled() ? absl::CancelledError("cancelled") : absl::OkStatus();
 }
@@ -28,6 +34,15 @@ absl::StatusOr<Layout> Workshop::LayoutOf(const TableName& table) const {
   if (const Layout* layout = snapshot->Find(table)) return *layout;
   return absl::FailedPreconditionError(
       absl::StrCat("it has no partition policy. Enrol it with ALTER TABLE ", table, " SET PARTITION POLICY (...)"));
+}
+
+absl::Status Workshop::CheckCurrent(const TableName& table) const {
+  if (site.catalog.snapshot()->Find(table) == nullptr) return absl::OkStatus();
+  const absl::StatusOr<TableInfo> described = warehouse.Describe(table);
+  if (!described.ok()) return absl::IsNotFound(described.status()) ? absl::OkStatus() : described.status();
+  // Read last, since a mark is written after its commit.
+  const absl::StatusOr<Layout> layout = LayoutOf(table);
+  return layout.ok() && layout->IsBehind(*described) ? StaleCatalog() : absl::OkStatus();
 }
 
 absl::StatusOr<Storage*> Workshop::RequireStorage(const Location& location, const Location& root) const {
@@ -74,9 +89,17 @@ absl::Status Workshop::Advance(Job& job, std::string_view step, std::optional<st
   Job next = job;
   next.step = step;
   next.updated = observer.Now();
+  if (step != job.step) next.stepped = next.updated;
   ABSL_RETURN_IF_ERROR(site.journal.Save(next, std::move(change), std::move(plan)));
   job = std::move(next);
+  observer.Follow(job);
   return absl::OkStatus();
+}
+
+absl::Status StaleCatalog() {
+  return absl::FailedPreconditionError(
+      "this seam's catalog is older than the layout that is recorded on the table. Run seam admin catalog rebuild, or "
+      "SET PARTITION POLICY on the table");
 }
 
 Location WorkFolder(const Location& root, std::string_view purpose, const Job& job) {

@@ -1,18 +1,23 @@
 // What a command or a job works with.
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "catalog/catalog.h"
 #include "catalog/traffic.h"
 #include "lifecycle/engine/warehouse.h"
+#include "lifecycle/jobs/controls.h"
 #include "lifecycle/jobs/journal.h"
 #include "lifecycle/jobs/leftovers.h"
+#include "lifecycle/jobs/query_counts.h"
 #include "lifecycle/jobs/storages.h"
 #include "lifecycle/jobs/table_locks.h"
 
@@ -30,6 +35,17 @@ struct JobConfig {
   absl::Duration recheck_tables = absl::Minutes(1);
 };
 
+// One entry of the audit log. docs/operations.md lists the actions.
+struct AuditRecord {
+  std::string action;
+  TableName table;
+  std::string detail;
+  std::vector<std::string> paths;
+  std::string job;
+  std::string user;
+  std::string statement;
+};
+
 // What all work in one process shares.
 struct Site {
   Catalog& catalog;
@@ -38,6 +54,13 @@ struct Site {
   Leftovers& leftovers;
   JobConfig config;
   TableLocks locks{catalog.peers()};
+  Controls controls{catalog};
+  QueryCounts queries;
+  std::function<absl::Status(const AuditRecord&)> audit = [](const AuditRecord& /*record*/) {
+    return absl::OkStatus();
+  };
+  std::atomic<int64_t> failed_jobs = 0;
+  std::atomic<int64_t> failed_tasks = 0;  // The scheduler's, whether or not they came as far as a job.
 };
 
 // Whoever waits for the work, and its clock.
@@ -50,6 +73,10 @@ class Observer {
   virtual absl::Time Now() const;
   // Lets a moment pass.
   virtual void Pause();
+
+  // These tell it which job the work is at, and whether that may give way to an admin's pause. See steering.h.
+  virtual void Follow(const Job& /*job*/) {}
+  virtual void SetPausable(bool /*is_pausable*/) {}
 };
 
 // One user's work, on one thread.
@@ -59,12 +86,19 @@ struct Workshop {
   Storages& storages;
   Observer& observer;
   std::string user;
+  std::string statement;  // What has asked for the work, for the audit log.
+
+  Workshop For(std::string cause) const { return {site, warehouse, storages, observer, user, std::move(cause)}; }
+  // Fills in the user and the statement.
+  absl::Status Audit(AuditRecord record) const;
 
   absl::Status CheckCancelled() const;
   // Waits for the table's earlier jobs.
   absl::StatusOr<std::unique_ptr<TableLocks::Ticket>> Lock(const TableName& table) const;
   // A copy of the current layout; an error that says how to enrol if there is none.
   absl::StatusOr<Layout> LayoutOf(const TableName& table) const;
+  // Fails if the catalog is older than the table's mark, as after restoring a backup.
+  absl::Status CheckCurrent(const TableName& table) const;
   // As Storages::For, but an error that says what to configure in place of null.
   absl::StatusOr<Storage*> RequireStorage(const Location& location, const Location& root) const;
 
@@ -77,6 +111,8 @@ struct Workshop {
   absl::Status Advance(Job& job, std::string_view step, std::optional<std::string> plan = std::nullopt,
                        Change change = {}) const;
 };
+
+absl::Status StaleCatalog();
 
 // The folder in a table that engines and MSCK REPAIR skip, for a job's files of one purpose.
 Location WorkFolder(const Location& root, std::string_view purpose, const Job& job);

@@ -27,6 +27,17 @@ absl::Status Replace(Warehouse& warehouse, const TableName& table, const Setting
   return warehouse.SetProperties(table, wanted, stale);
 }
 
+// All else in a manifest can be had from the month's rows.
+absl::StatusOr<Layout> WithEmptyPartitions(const Catalog& catalog, Layout layout) {
+  for (auto& [month, merged] : layout.months) {
+    ABSL_ASSIGN_OR_RETURN(const Manifest manifest, catalog.ManifestOf(layout.name, month));
+    for (const auto& [partition, tally] : manifest.partitions) {
+      if (tally.rows == 0) merged.empty.insert(partition);
+    }
+  }
+  return layout;
+}
+
 }  // namespace
 
 absl::Status WriteMark(Warehouse& warehouse, Layout layout) {
@@ -35,6 +46,7 @@ absl::Status WriteMark(Warehouse& warehouse, Layout layout) {
   ABSL_ASSIGN_OR_RETURN(const std::string encoded, EncodeLayout(layout));
   const std::vector<std::string> parts = absl::StrSplit(absl::BytesToHexString(encoded), absl::ByLength(kPartLength));
   Settings mark = {{"seam.policy", absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter("="))},
+                   {"seam.revision", absl::StrCat(layout.revision)},
                    {"seam.layout.parts", absl::StrCat(parts.size())}};
   for (size_t i = 0; i < parts.size(); ++i) mark[PartKey(i)] = parts[i];
   return Replace(warehouse, layout.name, mark);
@@ -60,7 +72,8 @@ absl::StatusOr<std::optional<Layout>> ReadMark(Warehouse& warehouse, const Table
 
 absl::Status Announce(const Workshop& shop, const TableName& table) {
   ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(table));
-  ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, layout));
+  ABSL_ASSIGN_OR_RETURN(Layout mark, WithEmptyPartitions(shop.site.catalog, layout));
+  ABSL_RETURN_IF_ERROR(WriteMark(shop.warehouse, std::move(mark)));
   const std::shared_ptr<const Snapshot> snapshot = shop.site.catalog.snapshot();
   const Layout* root = snapshot->Find(snapshot->RootOf(table));
   if (root == nullptr || !root->NeedsAllView()) return absl::OkStatus();

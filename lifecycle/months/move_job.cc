@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "lifecycle/jobs/detach.h"
+#include "lifecycle/jobs/steering.h"
 #include "lifecycle/months/inventory.h"
 #include "lifecycle/months/marks.h"
 #include "lifecycle/months/pieces.h"
@@ -45,6 +46,7 @@ class MoveJob {
     if (status.ok() && IsSwitched()) status = CleanUp(patience);
     if (status.ok())
       return MoveReport{nothing_to_do_.empty(), nothing_to_do_.empty() ? job_.message : nothing_to_do_, plan_};
+    if (!absl::IsCancelled(status)) ++shop_.site.failed_jobs;
     if (job_.state != Job::State::kOpen || job_.step.empty()) return status;
     job_.message =
         absl::StrCat(status.message(), IsSwitched() ? ". Readers see the new layout; " : ". Readers are not affected; ",
@@ -79,6 +81,9 @@ class MoveJob {
     if (const absl::Status undone = Undo(); !undone.ok()) {
       return {status.code(), absl::StrCat(status.message(), ". Tidying up failed too: ", undone.message())};
     }
+    // Once it is undone, the observer heeds only whoever waits for it.
+    if (absl::IsCancelled(status) && !shop_.observer.IsCancelled())
+      status = shop_.site.controls.IsCancelled(job_) ? absl::CancelledError("cancelled by an admin") : Paused();
     job_.state = status.ok() ? Job::State::kDone : Job::State::kFailed;
     if (absl::IsCancelled(status) || abandoned) job_.state = Job::State::kCancelled;
     job_.message = status.ok() ? nothing_to_do_ : status.message();
@@ -242,6 +247,7 @@ class MoveJob {
     if (job_.step == "quarantine") {
       Log(absl::StrCat("moving ", VolumeOf(plan_.outgoing).files, " replaced file(s) to quarantine"));
       ABSL_RETURN_IF_ERROR(SetAside(shop_, plan_.outgoing, /*detect_overwrites=*/true));
+      ABSL_RETURN_IF_ERROR(AuditOutgoing());
       ABSL_RETURN_IF_ERROR(Save("detach"));
     }
     if (job_.step == "detach") {
@@ -259,6 +265,14 @@ class MoveJob {
     }
     return IsQuarantineOver(shop_.site, job_, shop_.observer.Now()) ? EmptyQuarantine(shop_, job_.id)
                                                                     : absl::OkStatus();
+  }
+
+  absl::Status AuditOutgoing() const {
+    AuditRecord record{"quarantine", job_.table, absl::StrCat(NameOf(job_.kind), " ", job_.subject), {}, job_.id};
+    for (const Piece& piece : plan_.outgoing) {
+      if (!piece.overwritten) record.paths.push_back(piece.location.ToString());
+    }
+    return record.paths.empty() ? absl::OkStatus() : shop_.Audit(std::move(record));
   }
 
   absl::Status Reveal(const std::set<Partition>& written) {

@@ -1,17 +1,25 @@
 #include "lifecycle/months/quarantine.h"
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "lifecycle/jobs/detach.h"
 #include "lifecycle/months/pieces.h"
 
 namespace seam {
 namespace {
 
-absl::Status EraseFolders(const Workshop& shop, const std::set<Location>& folders, Erasure erasure) {
+absl::Status EraseFolders(const Workshop& shop, const Job& job, const std::set<Location>& folders, Erasure erasure) {
   for (const Location& folder : folders) {
     ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfWork(shop, folder));
     ABSL_ASSIGN_OR_RETURN(const bool to_trash, erasure == Erasure::kTrash ? storage->HasTrash() : false);
     ABSL_ASSIGN_OR_RETURN(const std::optional<FileStatus> present, storage->Stat(folder));
+    if (present) {
+      ABSL_RETURN_IF_ERROR(shop.Audit({to_trash ? "trash" : "delete",
+                                       job.table,
+                                       absl::StrCat("the quarantine of ", NameOf(job.kind), " ", job.subject),
+                                       {folder.ToString()},
+                                       job.id}));
+    }
     if (to_trash && present) ABSL_RETURN_IF_ERROR(storage->Trash(folder).status());
     ABSL_RETURN_IF_ERROR(RemoveWorkFolder(*storage, folder));
   }
@@ -21,7 +29,7 @@ absl::Status EraseFolders(const Workshop& shop, const std::set<Location>& folder
 }  // namespace
 
 bool IsQuarantineOver(const Site& site, const Job& job, absl::Time now) {
-  if (!job.quarantined) return false;
+  if (!job.quarantined || site.controls.IsPaused(job.table)) return false;
   const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
   const Layout* layout = snapshot->Find(job.table);
   const absl::StatusOr<Age> recorded = Age::Parse(job.keep_originals);
@@ -33,7 +41,7 @@ bool IsQuarantineOver(const Site& site, const Job& job, absl::Time now) {
 absl::Status EmptyQuarantine(const Workshop& shop, std::string_view job_id, Erasure erasure) {
   for (Job& job : shop.site.journal.Jobs([job_id](const Job& each) { return each.id == job_id && each.quarantined; })) {
     ABSL_ASSIGN_OR_RETURN(const MovePlan plan, LoadMovePlan(shop.site.journal, job));
-    ABSL_RETURN_IF_ERROR(EraseFolders(shop, plan.quarantines, erasure));
+    ABSL_RETURN_IF_ERROR(EraseFolders(shop, job, plan.quarantines, erasure));
     job.quarantined.reset();
     ABSL_RETURN_IF_ERROR(shop.Advance(job, "emptied"));
   }
@@ -46,7 +54,7 @@ absl::Status EraseOldCopies(const Workshop& shop, const Job& job, MovePlan& plan
     if (earlier.subject != job.subject || earlier.kind == Job::Kind::kExpire) continue;
     ABSL_RETURN_IF_ERROR(EmptyQuarantine(shop, earlier.id, plan.erasure));
   }
-  ABSL_RETURN_IF_ERROR(EraseFolders(shop, plan.quarantines, plan.erasure));
+  ABSL_RETURN_IF_ERROR(EraseFolders(shop, job, plan.quarantines, plan.erasure));
   plan.quarantines.clear();
   return absl::OkStatus();
 }

@@ -57,7 +57,8 @@ absl::StatusOr<TableInfo> Align(const Workshop& shop, const Layout& layout, cons
 
 absl::Status AlignMember(const Workshop& shop, const Layout& root, const TableName& name) {
   ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(name));
-  if (!shop.LayoutOf(name).ok()) return absl::OkStatus();  // It is yet to be recovered.
+  if (!shop.LayoutOf(name).ok() || shop.CheckCurrent(name) == StaleCatalog())
+    return absl::OkStatus();  // It is yet to be recovered.
   ABSL_ASSIGN_OR_RETURN(const Layout member, RefreshLayout(shop, name));
   const std::vector<Column> present = member.VisibleColumns();
   std::vector<Column> missing = root.VisibleColumns();
@@ -74,6 +75,7 @@ absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, 
   layout.later_members = earlier.later_members;
   layout.current_member = earlier.current_member;
   layout.author = earlier.author;
+  layout.revision = earlier.revision;
   layout.last_generation = earlier.last_generation;
   layout.held = earlier.held;
   layout.views = earlier.views;
@@ -112,6 +114,7 @@ absl::StatusOr<Layout> RefreshLayout(const Workshop& shop, const TableName& name
   ABSL_ASSIGN_OR_RETURN(const Layout earlier, shop.LayoutOf(name));
   ABSL_ASSIGN_OR_RETURN(const TableInfo table,
                         earlier.policy.in_place ? Align(shop, earlier, name) : shop.warehouse.Describe(name));
+  if (earlier.IsBehind(table)) return StaleCatalog();
   if ((!earlier.months.empty() || earlier.spec) && !earlier.created.empty() && earlier.created != table.created) {
     return absl::FailedPreconditionError(absl::StrCat(
         "it was made anew behind seam's back",

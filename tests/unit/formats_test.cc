@@ -16,7 +16,7 @@ MemoryStore::Disk ReadFixture(const std::string& name) {
                                                          {"jobs", Collection::kJobs},
                                                          {"plans", Collection::kPlans}};
   MemoryStore::Disk disk;
-  std::ifstream file(SEAM_SOURCE_DIR "/tests/unit/" + name);
+  std::ifstream file(SEAM_SOURCE_DIR "/tests/formats/" + name);
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> fields = absl::StrSplit(line, '\t');
     disk.records[{collections.at(fields[0]), fields[1]}] = fields[2];

@@ -210,6 +210,12 @@ class MemoryEngine : public Warehouse, public Storage, public Storages {
   absl::StatusOr<std::map<TableName, Location>> TableLocations(std::string_view) override {
     return std::map<TableName, Location>();
   }
+  const Dialect& dialect() const override { return SparkDialect(); }
+  absl::StatusOr<std::vector<TableName>> ListTables(std::string_view) override {
+    std::vector<TableName> names;
+    for (const auto& [name, table] : tables) names.push_back(name);
+    return names;
+  }
   absl::StatusOr<std::set<TableName>> ViewsOver(const TableName&, const TableName&) override {
     return std::set<TableName>();
   }

@@ -1,0 +1,38 @@
+// Which tables are worth enrolling, and with what policy. docs/rollout.md has the method.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+struct Advice {
+  TableName table;
+  Settings settings;
+  std::string statement;
+  int64_t queries = 0;
+  int64_t partitions = 0;
+  std::optional<Volume> volume;  // Nothing if seam cannot reach the files.
+  // Once the policy has been applied, today.
+  int64_t partitions_after = 0;
+  std::optional<int64_t> files_after;
+};
+
+// The keys that name a table's time columns, if nearly all its partitions are times in one format.
+std::optional<Settings> GuessTimeKeys(const std::vector<Column>& columns, const std::vector<Partition>& partitions);
+
+// Best first.
+absl::StatusOr<std::vector<Advice>> Advise(const Workshop& shop, const std::vector<TableInfo>& tables);
+
+// For one database or, if it is empty, for all.
+absl::StatusOr<ResultSet> ShowAdvice(const Workshop& shop, std::string_view database);
+
+std::string SetPolicySql(const TableName& table, const Settings& settings);
+
+}  // namespace seam

@@ -1,0 +1,83 @@
+#include "lifecycle/commands/restoration.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "catalog/codec.h"
+#include "lifecycle/commands/census.h"
+#include "lifecycle/commands/policy_commands.h"
+#include "lifecycle/months/marks.h"
+#include "lifecycle/months/statistics.h"
+
+namespace seam {
+namespace {
+
+// The catalog checks the layouts itself.
+absl::Status CheckRecord(const Write& record) {
+  const std::string value = record.value.value_or("");
+  if (record.collection == Collection::kJobs) return Journal::Check({record.key, value});
+  if (record.collection == Collection::kManifests) return DecodeManifest(value).status();
+  const bool is_sound = record.collection == Collection::kControls || nlohmann::json::accept(value);
+  return is_sound ? absl::OkStatus() : absl::DataLossError("the record is damaged");
+}
+
+using Marks = std::vector<std::pair<TableName, absl::StatusOr<Layout>>>;
+
+// A table comes before its later members, which must not be taken for tables of their own meanwhile.
+absl::StatusOr<Marks> FindMissing(const Workshop& shop, std::string_view database) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<TableInfo> tables, DescribeTables(shop, database));
+  Marks marks;
+  for (const TableInfo& table : tables) {
+    const absl::StatusOr<Layout> known = shop.LayoutOf(table.name);
+    if (!table.is_marked || (known.ok() && !known->IsBehind(table))) continue;
+    const absl::StatusOr<std::optional<Layout>> mark = ReadMark(shop.warehouse, table.name);
+    if (!mark.ok()) marks.emplace_back(table.name, mark.status());
+    if (mark.ok() && *mark) marks.emplace_back(table.name, **mark);
+  }
+  std::ranges::stable_partition(
+      marks, [](const auto& mark) { return mark.second.ok() && !mark.second->later_members.empty(); });
+  return marks;
+}
+
+absl::StatusOr<std::string> Recover(const Workshop& shop, const absl::StatusOr<Layout>& mark, bool dry_run) {
+  ABSL_RETURN_IF_ERROR(mark.status());
+  if (!dry_run) {
+    const Command command{{.kind = Statement::Kind::kSetPolicy}, mark->name};
+    ABSL_RETURN_IF_ERROR(SetPolicy(shop, command, /*only_recovers=*/true).status());
+  }
+  return absl::StrCat(dry_run ? "would be recovered" : "recovered", ", with ", mark->months.size(),
+                      " merged month(s); its author is ", mark->author);
+}
+
+}  // namespace
+
+absl::Status ImportCatalog(Site& site, std::vector<Write> records) {
+  for (const Write& record : records) {
+    ABSL_RETURN_IF_ERROR(CheckRecord(record)).SetPrepend() << NameOf(record.collection) << " " << record.key << ": ";
+  }
+  ABSL_RETURN_IF_ERROR(site.catalog.Import(std::move(records)));
+  const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
+  for (const auto& [name, layout] : snapshot->layouts()) site.traffic.NoteChangeHere(name);
+  return absl::OkStatus();
+}
+
+absl::Status RebuildCatalog(const Workshop& shop, std::string_view database, bool dry_run,
+                            absl::FunctionRef<void(const Recovery&)> report) {
+  ABSL_ASSIGN_OR_RETURN(const Marks marks, FindMissing(shop, database));
+  for (const auto& [table, mark] : marks) {
+    ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
+    report({table, Recover(shop, mark, dry_run), marks.size()});
+  }
+  // Statistics read every column, and only make queries faster, so all tables are served first.
+  for (const auto& [table, mark] : marks) {
+    if (dry_run || !shop.LayoutOf(table).ok() || !shop.CheckCurrent(table).ok()) continue;
+    shop.observer.Log(absl::StrCat("Taking the statistics of ", table));
+    ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(table));
+    ABSL_RETURN_IF_ERROR(RefreshStatistics(shop, table));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace seam

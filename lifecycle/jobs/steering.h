@@ -1,0 +1,39 @@
+// An observer that also cancels the work when an admin cancels its job, or pauses its table. For one thread.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "lifecycle/jobs/workshop.h"
+
+namespace seam {
+
+// How a move ends that has given way to a pause. It has been undone, and can be made again.
+inline absl::Status Paused() { return absl::CancelledError("paused"); }
+
+class Steering : public Observer {
+ public:
+  Steering(Observer& inner, const Controls& controls) : inner_(inner), controls_(controls) {}
+
+  void Log(std::string line) override { inner_.Log(std::move(line)); }
+  absl::Time Now() const override { return inner_.Now(); }
+  void Pause() override { inner_.Pause(); }
+
+  bool IsCancelled() const override {
+    return inner_.IsCancelled() ||
+           (job_ && (controls_.IsCancelled(*job_) ||
+                     (is_pausable_ && job_->kind != Job::Kind::kDrop && controls_.IsPaused(job_->table))));
+  }
+  void Follow(const Job& job) override {
+    job_ = CanBeStopped(job) && job.step != "undone" ? std::optional(job) : std::nullopt;
+  }
+  void SetPausable(bool is_pausable) override { is_pausable_ = is_pausable; }
+
+ private:
+  Observer& inner_;
+  const Controls& controls_;
+  std::optional<Job> job_;
+  bool is_pausable_ = false;
+};
+
+}  // namespace seam
