@@ -1,12 +1,16 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+seam_grpc_sources(generated admin/admin.proto)
+seam_embed(console_files.h seam::console admin/console/index.html admin/console/console.css admin/console/console.js)
+seam_generated_library(seam_api ${generated})
+target_link_libraries(seam_api PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX /main.cc$)
 seam_library(seam_server ${sources})
-target_link_libraries(seam_server PUBLIC seam_lifecycle PRIVATE tomlplusplus::tomlplusplus OpenSSL::Crypto ldap::ldap ldap::lber Boost::url)
+target_compile_definitions(seam_server PUBLIC SEAM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(seam_server PUBLIC seam_lifecycle absl::log_globals
+                      PRIVATE seam_api gRPC::grpc++_reflection utf8_range::utf8_validity prometheus-cpp::core
+                              tomlplusplus::tomlplusplus OpenSSL::Crypto ldap::ldap ldap::lber Boost::url)
 
 add_executable(seam main.cc)
 target_compile_options(seam PRIVATE ${SEAM_WARNINGS})
-target_compile_definitions(seam PRIVATE SEAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(seam PRIVATE seam_server CLI11::CLI11 absl::log_globals absl::log_initialize)
-
-
-
+target_link_libraries(seam PRIVATE seam_server CLI11::CLI11 absl::log_initialize)

@@ -24,6 +24,12 @@ namespace asio = boost::asio;
 
 bool IsOver(absl::Duration limit, absl::Duration elapsed) { return limit > absl::ZeroDuration() && elapsed > limit; }
 
+std::string PeerOf(const asio::ip::tcp::socket& socket) {
+  boost::system::error_code ignored;
+  const asio::ip::tcp::endpoint peer = socket.remote_endpoint(ignored);
+  return Address{peer.address().to_string(), peer.port()}.ToString();
+}
+
 absl::StatusOr<Credentials> AcceptTicket(const Keytab& keytab, std::string_view token, HttpServerPipe& http) try {
   const std::unique_ptr<KerberosContext> context = keytab.Accept();
   const std::string answer = context->Step(token);
@@ -39,6 +45,7 @@ absl::StatusOr<Credentials> AcceptTicket(const Keytab& keytab, std::string_view 
 Client::Client(Proxy& proxy, asio::ip::tcp::socket socket)
     : proxy_(proxy),
       accepted_(absl::Now()),
+      address_(PeerOf(socket)),
       tcp_(OverTcp(std::move(socket), "the client")),
       descriptor_(tcp_->socket().native_handle()) {
   const int most = proxy_.door->config.limits.max_connections;

@@ -28,6 +28,7 @@ class Client {
   // For one that seam does not check, and that counts as this user all the same.
   absl::Status CountAs(const std::string& user);
 
+  const std::string& address() const { return address_; }
   Channel& channel() { return *channel_; }
   // Whom the transport has proved, for the call at hand.
   const std::optional<Credentials>& caller() const { return caller_; }
@@ -54,6 +55,7 @@ class Client {
 
   Proxy& proxy_;
   const absl::Time accepted_;
+  const std::string address_;
   absl::Status admission_;
   std::unique_ptr<Pipe> tcp_;  // Until there is a channel.
   const int descriptor_;

@@ -99,6 +99,11 @@ absl::Status SetUserDn(Config& config, Text value) {
              : Expected("a name with {user} in it, such as uid={user},ou=people,dc=example,dc=org");
 }
 
+absl::Status AddUser(std::set<std::string>& users, Text value) {
+  users.emplace(value);
+  return value.empty() ? Expected("a user's name") : absl::OkStatus();
+}
+
 absl::Status SetLimit(int& field, Text value) { return SetCount(field, value, 0, 10'000'000); }
 
 absl::Status SetMessageSize(Config& config, Text value) {
@@ -133,7 +138,15 @@ constexpr auto kKeys = std::to_array<Key<Config>>({
            c.dialect, v,
            {{"auto", nullptr}, {"spark", &SparkDialect()}, {"hive", &HiveDialect()}, {"impala", &ImpalaDialect()}});
           }},
-    {"drop_default",
+    {"http", [](Config& c, Text v) { return Set(c.http, Address::Parse(v)); }},
+{"grpc", [](Config& c, Text v) { return Set(c.grpc, Address::Parse(v)); }},
+{"shadow", [](Config& c, Text v) { return SetFlag(c.shadow, v); }},
+{"policies", [](Config& c, Text v) { return SetFile(c.policies, v); }},
+{"log_format", [](Config& c, Text v) { return Choose(c.logs_json, v, {{"text", false}, {"json", true}}); }},
+{"audit_log", [](Config& c, Text v) { return SetText(c.audit_log, v); }},
+{"admin.tls", [](Config& c, Text v) { return SetFlag(c.admin.tls, v); }},
+{"admin.statements", [](Config& c, Text v) { return SetCount(c.admin.statements, v, 0, 10'000); }},
+{"drop_default",
      [](Config& c, Text v) { return Choose(c.jobs.engine_decides_drops, v, {{"keep", false}, {"engine", true}}); }},
     {"drop_guard",
      [](Config& c, Text v) { return Choose(c.jobs.guard_all_databases, v, {{"all", true}, {"database", false}}); }},
@@ -196,7 +209,11 @@ constexpr auto kReloadedKeys = std::to_array<Key<Config>>({
  const absl::Status status = SetProtection(offered, v);
  c.auth.protections.insert(offered);
  return status; }},
-{"auth.proxy_users", [](Config& c, Text v) { c.auth.proxy_users.emplace(v); return v.empty() ? Expected("a user's name") : absl::OkStatus(); }},
+{"auth.proxy_users", [](Config& c, Text v) { return AddUser(c.auth.proxy_users, v); }},
+{"admin.users", [](Config& c, Text v) { return AddUser(c.admin.users, v); }},
+{"admin.password_file", [](Config& c, Text v) { return SetPassword(c.admin.password, v); }},
+{"admin.password_env", [](Config& c, Text v) { return SetPasswordFromVariable(c.admin.password, v); }},
+{"admin.overdue_after", [](Config& c, Text v) { return SetDuration(c.admin.overdue_after, v); }},
 {"max_message_size", SetMessageSize},
 {"limits.max_connections", [](Config& c, Text v) { return SetLimit(c.limits.max_connections, v); }},
 {"limits.max_connections_per_user", [](Config& c, Text v) { return SetLimit(c.limits.max_connections_per_user, v); }},
@@ -244,7 +261,7 @@ absl::Status SetKey(const Keys& keys, Target& target, Text name, Text value) {
 
 bool IsListKey(Text key) {
   return key == "engine" || key == "draining" || key == "auth.proxy_users" || key == "auth.kerberos.qop" ||
-         key == "zookeeper.servers";
+         key == "zookeeper.servers" || key == "admin.users";
 }
 
 absl::Status SetConfigKey(Config& config, Text key, Text value) {
@@ -259,41 +276,6 @@ absl::Status SetConfigKey(Config& config, Text key, Text value) {
 
 absl::Status SetWebHdfsKey(WebHdfsConfig& config, Text key, Text value) {
   return SetKey(kWebHdfsKeys, config, key, value);
-}
-
-absl::Status CheckConfig(const Config& config) {
-  const auto is_listed = [&config](const Address& address) {
-    return std::ranges::count(config.engines, address.ToString(), &Address::ToString) > 0;
-  };
-  const ZooKeeperConfig& zookeeper = config.zookeeper;
-  const bool is_reachable = config.listen.port != 0 && config.listen.host != "0.0.0.0" && config.listen.host != "::";
-  const std::initializer_list<std::pair<bool, Text>> problems = {
-      {config.engines.empty() && zookeeper.engines.empty(),
-       "--engine HOST:PORT is required, as a flag or in the --config file"},
-      {config.lease < absl::Seconds(2), "lease must be at least 2 seconds"},
-      {config.state_dir.empty() && config.catalog.empty(),
-       "--state-dir DIR is required, as a flag or in the --config file"},
-      {is_listed(config.listen), "--engine is seam's own address. Choose another with --listen"},
-      {zookeeper.engines.empty() && !std::ranges::all_of(config.draining, is_listed),
-       "draining names an address that is not under engine"},
-      {zookeeper.servers.empty() != (zookeeper.engines.empty() && zookeeper.register_under.empty()),
-       "[zookeeper] needs servers, and engines or register"},
-      {!zookeeper.engines.empty() && zookeeper.engines == zookeeper.register_under,
-       "[zookeeper] engines and register must differ, or clients would reach the engines past seam"},
-      {!zookeeper.register_under.empty() && !zookeeper.advertise && !is_reachable,
-       "[zookeeper] needs advertise, the address at which clients reach this seam"},
-      {config.tls.cert_file.empty() != config.tls.key_file.empty(), "[tls] needs both cert_file and key_file"},
-      {!config.engine_ca_file.empty() && !config.engine_tls, "[engine_tls] has a ca_file, and lacks enabled = true"},
-      {config.auth.ldap.url.empty() != config.auth.ldap.user_dn.empty(), "[auth.ldap] needs both url and user_dn"},
-      {config.engine_login.IsSet() && !config.auth.ChecksLogins(),
-       "[engine_login] would let any client act as anybody. Set [auth.ldap] or [auth.kerberos] too"},
-      {!config.auth.proxy_users.empty() && !config.auth.ChecksLogins(),
-       "proxy_users needs [auth.ldap] or [auth.kerberos]; without them the engine decides who may act for others"},
-  };
-  for (const auto& [is_so, problem] : problems) {
-    if (is_so) return absl::InvalidArgumentError(problem);
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace seam

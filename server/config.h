@@ -82,6 +82,17 @@ struct ZooKeeperConfig {
   std::string principal;
 };
 
+// Who may use the admin API and the console.
+struct AdminConfig {
+  std::set<std::string> users;  // With none, no login is asked for.
+  std::string password;         // Theirs. With none, the directory checks them.
+  bool tls = false;             // On loopback too.
+  int statements = 200;
+  absl::Duration overdue_after = absl::Hours(1);
+
+  bool UsesTlsAt(const Address& address) const { return tls || !address.IsLoopback(); }
+};
+
 struct Config {
   Address listen{"127.0.0.1", 10000};
   std::string state_dir;
@@ -93,6 +104,12 @@ struct Config {
   JobIdentity identity;
   StorageConfig storage;
   ZooKeeperConfig zookeeper;
+  std::optional<Address> http;
+  std::optional<Address> grpc;
+  bool shadow = false;
+  std::string policies;  // A file of those that a shadow imagines.
+  bool logs_json = false;
+  std::string audit_log;
 
   // SIGHUP renews the rest.
   std::vector<Address> engines;
@@ -106,6 +123,7 @@ struct Config {
   TlsConfig tls;
   AuthConfig auth;
   Limits limits;
+  AdminConfig admin;
 
   // The other keys as they were given, to tell when a reload would change one.
   std::map<std::string, std::string> fixed;
@@ -123,7 +141,7 @@ absl::Status SetWebHdfsKey(WebHdfsConfig& config, std::string_view key, std::str
 absl::Status CheckConfig(const Config& config);
 
 // An error starts with the file and the line.
-absl::Status LoadConfigFile(Config& config, const std::string& path);
+absl::Status ParseConfigFile(Config& config, const std::string& path, std::string_view text);
 
 using PolicySettings = std::map<TableName, Settings>;
 

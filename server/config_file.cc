@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "server/config.h"
-#include "server/text_file.h"
 
 namespace seam {
 namespace {
@@ -111,8 +110,7 @@ absl::Status ReadToml(const std::string& path, std::string_view text,
 
 }  // namespace
 
-absl::Status LoadConfigFile(Config& config, const std::string& path) {
-  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+absl::Status ParseConfigFile(Config& config, const std::string& path, std::string_view text) {
   return ReadToml(path, text, [&config](const toml::table& table) { return ReadTable(table, "", config); });
 }
 

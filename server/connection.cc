@@ -4,6 +4,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "server/router.h"
+#include "server/shadow.h"
 #include "server/statement_calls.h"
 
 namespace seam {
@@ -64,10 +65,12 @@ Async<void> OpenSession(Exchange& exchange) {
   MessageHead reply = co_await exchange.Ask(exchange.call);
   if (const auto opened = Inspect<hs2::OpenSessionResponse>(reply);
       opened && opened->__isset.session && FromWireStatus(opened->status).ok()) {
-    login.configuration.erase("use:database");
+    const auto database = login.configuration.extract("use:database");
     exchange.AddSession(opened->session, std::move(login));
     Session& session = *exchange.session();
     session.protocol = opened->protocol;
+    if (exchange.proxy.shadow != nullptr)
+      session.replay = exchange.proxy.shadow->NewReplay(database ? database.mapped() : "default");
     session.may_read_lazily = MentionsLazyReads(request.configuration);
     session.changes_seen = exchange.proxy.workbench.site.traffic.change_count();
   }
@@ -142,13 +145,12 @@ Async<void> Serve(Proxy& proxy, Client& client) {
 
 Async<void> ServeConnection(Proxy& proxy, asio::ip::tcp::socket socket) {
   const auto executor = co_await asio::this_coro::executor;
-  boost::system::error_code ignored;
-  const asio::ip::tcp::endpoint peer = socket.remote_endpoint(ignored);
+
   Client client(proxy, std::move(socket));
   try {
     co_await Serve(proxy, client);
   } catch (const std::exception& error) {
-    LOG(WARNING) << "Closed the connection from " << peer << ": " << absl::Utf8SafeCHexEscape(error.what());
+    LOG(WARNING) << "Closed the connection from " << client.address() << ": " << absl::Utf8SafeCHexEscape(error.what());
   }
   for (const std::string& key : client.opened) AbandonSession(proxy, executor, key);
 }

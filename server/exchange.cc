@@ -52,7 +52,9 @@ void Exchange::AddSession(const hs2::SessionHandle& handle, Login login) {
                                                .login = std::move(login),
                                                .owner = client.caller().value_or(Credentials()).user,
                                                .is_detached = client.http() != nullptr,
-                                               .needs_closing = link_->keeps_sessions()}));
+                                               .needs_closing = link_->keeps_sessions(),
+                                               .client_address = client.address(),
+                                               .opened = absl::Now()}));
   proxy.sessions.AddSession(KeyOf(handle.id), session_);
   if (!session_->is_detached) client.opened.insert(KeyOf(handle.id));
 }

@@ -76,19 +76,24 @@ Async<Reply> AskAboutEnrolled(const Inquiry& inquiry, const Layout& layout, cons
   co_return Answer{Kind::kPlain};
 }
 
-Async<Reply> AskAboutRelation(const Inquiry& inquiry, const TableName& name) {
+Async<Reply> AskAboutRelation(const Inquiry& inquiry, const Question& question) {
+  const TableName& name = question.name;
   const Dialect& dialect = *inquiry.proxy.dialect;
   const Layout* layout = inquiry.snapshot.Find(name);
   const absl::StatusOr<ResultSet> result = co_await Run(inquiry, "DESCRIBE FORMATTED " + NameOf(inquiry, name));
   if (!result.ok()) {
-    const bool matters = layout != nullptr || inquiry.snapshot.FindBehindView(name) != nullptr;
+    const bool matters = question.kind == Question::Kind::kRelation &&
+                         (layout != nullptr || inquiry.snapshot.FindBehindView(name) != nullptr);
     co_return matters && !absl::IsNotFound(result.status()) ? CannotTell(name, result.status())
                                                             : Unknown(result.status());
   }
   const Description description(*result);
   const TableInfo table = description.AsTable(name);
+  if (question.kind == Question::Kind::kOwnMetadata)
+    co_return Answer{table.has_own_metadata ? Kind::kValue : Kind::kNothing};
   if (layout != nullptr) co_return co_await AskAboutEnrolled(inquiry, *layout, table);
   if (!table.is_view) co_return table.is_marked ? Reply(absl::OutOfRangeError("")) : Answer{Kind::kPlain};
+  if (question.kind == Question::Kind::kMark) co_return Answer{Kind::kPlain};
   // One that seam made, and has since forgotten, reads each tier as it is stored.
   if (absl::StrContains(description.Detail({"table properties"}), "seam.view_of=") ||
       description.details.contains("seam.view_of")) {
@@ -103,12 +108,6 @@ Async<Reply> AskAboutRelation(const Inquiry& inquiry, const TableName& name) {
   const absl::StatusOr<ResultSet> as_json = co_await inquiry.engine.Execute(std::move(request));
   Reply view = as_json.ok() ? ViewInJson(*as_json) : as_json.status();
   co_return view.ok() ? view : CannotTell(name, view.status());
-}
-
-Async<Reply> AskAboutMetadata(const Inquiry& inquiry, const TableName& name) {
-  const absl::StatusOr<ResultSet> result = co_await Run(inquiry, "DESCRIBE FORMATTED " + NameOf(inquiry, name));
-  if (!result.ok()) co_return Unknown(result.status());
-  co_return Answer{Description(*result).AsTable(name).has_own_metadata ? Kind::kValue : Kind::kNothing};
 }
 
 Async<Reply> AskAboutTemporaryView(const Inquiry& inquiry, const TableName& name) {
@@ -165,8 +164,8 @@ Async<Reply> AskEngine(const Inquiry& inquiry, const Question& question) {
   }
   using Asked = Question::Kind;
   const Dialect& dialect = *inquiry.proxy.dialect;
-  if (question.kind == Asked::kRelation) co_return co_await AskAboutRelation(inquiry, question.name);
-  if (question.kind == Asked::kOwnMetadata) co_return co_await AskAboutMetadata(inquiry, question.name);
+  if (question.kind == Asked::kRelation || question.kind == Asked::kMark || question.kind == Asked::kOwnMetadata)
+    co_return co_await AskAboutRelation(inquiry, question);
   if (question.kind == Asked::kTemporaryView) co_return co_await AskAboutTemporaryView(inquiry, question.name);
   if (question.kind == Asked::kSessionSettings) co_return co_await AskAboutSession(inquiry);
 
@@ -195,8 +194,7 @@ Async<Reply> Inquiry::Ask(Question question) const {
   const int64_t version = layout == nullptr ? 0 : layout->version;
   const bool is_sessions_own = session.temporaries.contains(question.name.table);
   // Without a lease, only its mark at the engine shows that another replica has enrolled a table.
-  const Peers* const peers = proxy.workbench.site.catalog.peers();
-  const bool is_cut_off = peers != nullptr && peers->term() == 0;
+  const bool is_cut_off = proxy.workbench.site.catalog.IsCutOff();
   if (const Answer* recent = proxy.answers.Find(question, version);
       recent != nullptr && !is_sessions_own && !is_cut_off)
     co_return *recent;

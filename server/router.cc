@@ -14,10 +14,12 @@
 #include "absl/strings/substitute.h"
 #include "lifecycle/commands/reconcile.h"
 #include "lifecycle/drop/leftover_check.h"
+#include "rewriter/glance.h"
 #include "rewriter/screen.h"
 #include "rewriter/sql_text.h"
 #include "server/inquiry.h"
 #include "server/pools.h"
+#include "server/shadow.h"
 #include "server/variables.h"
 
 namespace seam {
@@ -27,6 +29,9 @@ namespace asio = boost::asio;
 
 // Up to this many changed tables are refreshed whatever the statement names, since a view may read them.
 constexpr size_t kFewStaleTables = 8;
+
+// Even a pass over the words of a longer statement would hold other connections up.
+constexpr size_t kLongStatement = size_t{64} << 10;
 
 // Each level of views takes one, and so does each change that is found.
 constexpr int kMostRounds = 300;
@@ -53,25 +58,37 @@ class Router {
         engine_(engine),
         session_(session),
         request_(request),
-        clearance_(clearance),
-        words_(request.statement) {
-    for (const auto& [name, temporary] : session.temporaries) {
-      if (words_.MayMention(name)) words_.Add(temporary.words);
-    }
-  }
+        clearance_(clearance) {}
 
   Async<absl::StatusOr<Route>> Run() {
+    if (IsLong()) {
+      words_ = co_await RunOn(Parsers(), [this] { return WordSet(request_.statement); });
+    } else {
+      words_ = WordSet(request_.statement);
+    }
+    for (const auto& [name, temporary] : session_.temporaries) {
+      if (words_.MayMention(name)) words_.Add(temporary.words);
+    }
     if (clearance_.is_pinned) {
       route_.relayed.pin = std::make_shared<Pin>(site_.catalog.snapshot(), words_);
-      route_.relayed.pin->term = site_.catalog.peers() == nullptr ? 0 : site_.catalog.peers()->term();
+      route_.relayed.pin->term = site_.catalog.term();
     } else {
       co_await PinAnew();
     }
-    absl::Status status;
-    if (!clearance_.verbatim &&
-        (NeedsPlanning(request_.statement, snapshot(), session_.temporaries) || site_.leftovers.MayConcern(words_))) {
-      status = co_await MakePlan();
+    if (proxy_.shadow != nullptr) {
+      if (absl::Status safe = CheckStillUnmerged(snapshot(), words_); !safe.ok()) co_return safe;
+      co_return std::move(route_);
     }
+    absl::Status status;
+    bool needs_plan = false;
+    if (IsLong()) {
+      const Temporaries temporaries = session_.temporaries;
+      needs_plan =
+          co_await RunOn(Parsers(), [&] { return NeedsPlanning(request_.statement, snapshot(), temporaries); });
+    } else {
+      needs_plan = NeedsPlanning(request_.statement, snapshot(), session_.temporaries) && !IsKnownToBePlain();
+    }
+    if (!clearance_.verbatim && (needs_plan || site_.leftovers.MayConcern(words_))) status = co_await MakePlan();
     if (status.ok() && !route_.plan.command && !route_.plan.explanation) status = co_await PrepareEngine();
     if (!status.ok()) co_return status;
     const Plan& plan = route_.plan;
@@ -82,6 +99,22 @@ class Router {
 
  private:
   const Snapshot& snapshot() const { return route_.relayed.pin->snapshot(); }
+
+  bool IsLong() const { return request_.statement.size() > kLongStatement; }
+  asio::thread_pool& Parsers() const { return IsLong() ? proxy_.long_parsers : proxy_.parsers; }
+
+  bool IsKnownToBePlain() const {
+    const std::optional<CurrentDatabase>& database = session_.database;
+    if (proxy_.dialect == nullptr || !database || !database->in_default_catalog || site_.catalog.IsCutOff() ||
+        ConcernsSeam(request_.statement, snapshot(), session_.temporaries)) {
+      return false;
+    }
+    const std::optional<std::vector<Question>> questions = Glance(request_.statement, *proxy_.dialect, database->name);
+    const auto is_plain = [this](const Question& question) { return proxy_.answers.Find(question, 0) != nullptr; };
+    if (!questions || !std::ranges::all_of(*questions, is_plain)) return false;
+    for (const Question& question : *questions) CountRead(question);
+    return true;
+  }
 
   Async<absl::Status> LearnDialect() {
     if (proxy_.dialect != nullptr) co_return absl::OkStatus();
@@ -106,14 +139,20 @@ class Router {
   }
 
   Async<absl::Status> MakePlan() {
-    if (absl::Status learnt = co_await LearnDialect(); !learnt.ok()) co_return learnt;
     absl::StatusOr<std::string> sql = request_.statement;
-    if (proxy_.dialect->substitutes_variables && absl::StrContains(*sql, "${")) {
+    absl::Status known = co_await LearnDialect();
+    if (known.ok() && proxy_.dialect->substitutes_variables && absl::StrContains(*sql, "${")) {
       sql = co_await SubstituteVariables(engine_, request_);
-      if (!sql.ok()) co_return sql.status();
+      known = sql.status();
     }
-    const absl::StatusOr<CurrentDatabase> database = co_await LearnDatabase();
-    if (!database.ok()) co_return database.status();
+    absl::StatusOr<CurrentDatabase> database = CurrentDatabase();
+    if (known.ok()) database = co_await LearnDatabase();
+    known.Update(database.status());
+    // With nothing enrolled, seam only looks for marks, which an engine that it cannot question does not have.
+    const bool is_precaution = snapshot().layouts().empty() && !absl::IsUnauthenticated(known);
+    if (!known.ok())
+      co_return is_precaution && !ConcernsSeam(request_.statement, snapshot(), session_.temporaries) ? absl::OkStatus()
+                                                                                                     : known;
 
     if (!database->in_default_catalog) route_.catalog_prefix = absl::StrCat(proxy_.dialect->default_catalog, ".");
 
@@ -126,18 +165,24 @@ class Router {
                             site_.config.engine_decides_drops,
                             &facts_,
                             clearance_};
-      absl::StatusOr<Plan> plan =
-          co_await RunOn(proxy_.parsers, [&sql, &context] { return PlanStatement(*sql, context); });
+      absl::StatusOr<Plan> plan = co_await RunOn(Parsers(), [&sql, &context] { return PlanStatement(*sql, context); });
       const absl::StatusOr<bool> stands = co_await AnswerQuestions();
       if (!stands.ok()) co_return stands.status();
       if (!*stands) continue;
       if (!plan.ok()) co_return plan.status();
       route_.plan = *std::move(plan);
+      for (const auto& [question, answer] : facts_.answers) {
+        if (answer.kind == Answer::Kind::kPlain) CountRead(question);
+      }
       // seam's own statements, too, need a session that the engine still knows.
       if (route_.plan.command) co_return (co_await engine_.ProductName(session_.handle)).status();
       co_return co_await NoteTemporaries();
     }
     co_return absl::AbortedError("the tables of this statement keep changing. Run it again.");
+  }
+
+  void CountRead(const Question& question) const {
+    if (question.kind == Question::Kind::kRelation) site_.queries.Add(question.name);
   }
 
   int64_t VersionOf(const TableName& table) const {
@@ -186,8 +231,9 @@ class Router {
     route_.relayed.pin.reset();
     const absl::Status status = co_await RunOn(proxy_.lookups, [this, &table] {
       QuietObserver observer(site_.config.cleanup_wait);
-      return proxy_.workbench.WithWorkshop(session_.login, observer,
-                                           [&table](const Workshop& shop) { return Reconcile(shop, table); });
+      return proxy_.workbench.WithWorkshop(session_.login, observer, [&](const Workshop& shop) {
+        return Reconcile(shop.For(request_.statement), table);
+      });
     });
     co_await PinAnew();
     co_return status;

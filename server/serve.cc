@@ -1,5 +1,7 @@
 #include "server/serve.h"
 
+#include <sys/resource.h>
+
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
@@ -13,8 +15,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "grammar/parser.h"
+#include "server/admin/console.h"
+#include "server/admin/grpc_server.h"
 #include "server/connection.h"
 #include "server/discovery.h"
+#include "server/local_user.h"
+#include "server/logs.h"
+#include "server/shadow.h"
 #include "server/state.h"
 #include "server/upkeep.h"
 #include "wire/engine_link.h"
@@ -25,20 +32,20 @@ namespace {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 
-absl::StatusOr<tcp::acceptor> Listen(asio::io_context& io, const Address& address) {
+absl::StatusOr<tcp::acceptor> Listen(asio::io_context& io, const Address& address, std::string_view flag) {
   try {
     return tcp::acceptor(io, *tcp::resolver(io).resolve(address.host, absl::StrCat(address.port)).begin());
   } catch (const boost::system::system_error& error) {
     return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", address.ToString(), ": ",
-                                                      error.code().message(), ". Choose another with --listen"));
+                                                      error.code().message(), ". Choose another with ", flag));
   }
 }
 
-Async<void> Accept(Proxy& proxy, tcp::acceptor& acceptor) {
+Async<void> Accept(Proxy& proxy, tcp::acceptor& acceptor, Async<void> (*serve)(Proxy&, tcp::socket)) {
   while (true) {
     auto [error, socket] = co_await acceptor.async_accept(asio::as_tuple);
     if (!error) {
-      asio::co_spawn(acceptor.get_executor(), ServeConnection(proxy, std::move(socket)), asio::detached);
+      asio::co_spawn(acceptor.get_executor(), serve(proxy, std::move(socket)), asio::detached);
       continue;
     }
     LOG_EVERY_N_SEC(WARNING, 10) << "Cannot accept a connection: " << error.message();
@@ -90,7 +97,6 @@ absl::Status Reload(const ConfigSource& source, Proxy& proxy,
 
 Async<void> FollowSignals(asio::signal_set& signals, Proxy& proxy, std::function<absl::Status()> reload,
                           std::function<void()> stop) {
-  const auto executor = co_await asio::this_coro::executor;
   while (true) {
     const int signal = co_await signals.async_wait();
     if (signal == SIGHUP) {
@@ -98,19 +104,56 @@ Async<void> FollowSignals(asio::signal_set& signals, Proxy& proxy, std::function
       LOG_IF(INFO, reloaded.ok()) << "Reloaded the configuration";
       LOG_IF(ERROR, !reloaded.ok()) << "Kept the configuration as it was: " << reloaded.message();
     } else if (signal == SIGTERM && !proxy.is_draining) {
-      LOG(INFO) << "Draining";
-      asio::co_spawn(executor, Drain(proxy), [stop](const std::exception_ptr& /*error*/) { stop(); });
+      proxy.drain();
     } else {
       stop();
     }
   }
 }
 
+Async<void> PublishReadiness(const Proxy& proxy, GrpcServer& server) {
+  while (true) {
+    server.SetReady(WhyNotReady(proxy).empty());
+    co_await Sleep(absl::Milliseconds(250));
+  }
+}
+
+// Each client takes two, and the usual soft limit is 1,024.
+void AllowAllDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+class LogObserver : public Observer {
+ public:
+  void Log(std::string line) override { LOG(INFO) << line; }
+  bool IsCancelled() const override { return false; }
+};
+
+absl::StatusOr<std::unique_ptr<Shadow>> StartShadow(Proxy& proxy, const Scheduler::Runner& runner) {
+  LogObserver observer;
+  std::unique_ptr<Shadow> shadow;
+  const absl::Status started = runner(LocalUserName(), observer, [&](const Workshop& shop) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(shadow, Shadow::Start(proxy, shop, proxy.door->config.policies));
+    return absl::OkStatus();
+  });
+  if (absl::IsUnavailable(started))
+    return absl::UnavailableError(absl::StrCat("--shadow must first see that no table is merged: ", started.message()));
+  ABSL_RETURN_IF_ERROR(started);
+  return shadow;
+}
+
 }  // namespace
+
+absl::Status CheckServe(const ConfigSource& source) { return LoadDoor(source).status(); }
 
 absl::Status Serve(const ConfigSource& source) {
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<const Door> first, LoadDoor(source));
   const Config& config = first->config;
+  if (config.logs_json) LogAsJson();
+  AllowAllDescriptors();
   Engines engines;
   SharedDoor door;
   const auto apply = [&](std::shared_ptr<const Door> next) {
@@ -123,19 +166,35 @@ absl::Status Serve(const ConfigSource& source) {
 
   // The connections' coroutines refer to everything below, so they must go first: see the end.
   auto io = std::make_unique<asio::io_context>(1);
-  ABSL_ASSIGN_OR_RETURN(std::optional<tcp::acceptor> acceptor, Listen(*io, config.listen));
+  ABSL_ASSIGN_OR_RETURN(std::optional<tcp::acceptor> acceptor, Listen(*io, config.listen, "--listen"));
+  std::optional<tcp::acceptor> console;
+  if (config.http) {
+    ABSL_ASSIGN_OR_RETURN(console, Listen(*io, *config.http, "--http"));
+  }
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<State> state, State::Open(config));
   Site& site = state->site();
 
   const Workbench workbench{site, config.storage, config.dialect};
-  const Scheduler scheduler(site, config.scheduler, [&](const std::string& user, Observer& observer, auto work) {
+  const Scheduler::Runner runner = [&](const std::string& user, Observer& observer, auto work) {
     const auto candidates = job_engine ? std::vector{job_engine} : engines.Candidates();
     if (candidates.empty()) return absl::UnavailableError("no engine takes new sessions");
     Login login = door.get()->JobLogin(user);
     login.engine = candidates.front();
     return workbench.WithWorkshop(login, observer, work);
-  });
+  };
   Proxy proxy{workbench, engines, first, config.dialect};
+  proxy.drain = [&proxy, &io] {
+    if (std::exchange(proxy.is_draining, true)) return;
+    LOG(INFO) << "Draining";
+    asio::co_spawn(*io, Drain(proxy), [&io](const std::exception_ptr& /*error*/) { io->stop(); });
+  };
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Shadow> shadow,
+                        config.shadow ? StartShadow(proxy, runner) : std::unique_ptr<Shadow>());
+  proxy.shadow = shadow.get();
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<GrpcServer> grpc, config.grpc
+                                                              ? GrpcServer::Start(proxy, io->get_executor(), config)
+                                                              : std::unique_ptr<GrpcServer>());
+  const auto scheduler = shadow ? nullptr : std::make_unique<Scheduler>(site, config.scheduler, runner);
   WarmUpParser();
   {
     asio::signal_set signals(*io, SIGINT, SIGTERM, SIGHUP);
@@ -143,7 +202,11 @@ absl::Status Serve(const ConfigSource& source) {
                    FollowSignals(
                        signals, proxy, [&] { return Reload(source, proxy, apply); }, [&io] { io->stop(); }),
                    asio::detached);
-    asio::co_spawn(*io, Accept(proxy, *acceptor), asio::detached);
+    asio::co_spawn(*io, Accept(proxy, *acceptor, ServeConnection), asio::detached);
+    if (console) asio::co_spawn(*io, Accept(proxy, *console, ServeConsole), asio::detached);
+    if (grpc) asio::co_spawn(*io, PublishReadiness(proxy, *grpc), asio::detached);
+    LOG_IF(INFO, console) << "The console is at " << (config.admin.UsesTlsAt(*config.http) ? "https://" : "http://")
+                          << console->local_endpoint();
     asio::co_spawn(*io, EnforceTimeouts(proxy), asio::detached);
     asio::co_spawn(*io, WatchEngines(proxy), asio::detached);
     if (!config.zookeeper.servers.empty()) asio::co_spawn(*io, FollowZooKeeper(proxy), asio::detached);
@@ -155,11 +218,15 @@ absl::Status Serve(const ConfigSource& source) {
   LOG(INFO) << "Stopping";
   proxy.stopped = true;
   acceptor.reset();
+  console.reset();
+  grpc.reset();
   proxy.sessions.Clear();
   proxy.commands.Join();
   proxy.parsers.join();
+  proxy.long_parsers.join();
   proxy.lookups.join();
   proxy.logins.join();
+  proxy.reports.join();
   io.reset();
   return absl::OkStatus();
 }

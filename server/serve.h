@@ -13,4 +13,7 @@ using ConfigSource = std::function<absl::StatusOr<Config>()>;
 // again. Fails only while starting.
 absl::Status Serve(const ConfigSource& source);
 
+// Reads the configuration and the files that it names, and starts nothing.
+absl::Status CheckServe(const ConfigSource& source);
+
 }  // namespace seam

@@ -20,6 +20,7 @@
 namespace seam {
 
 class LocalOperation;
+class Replay;
 
 struct CurrentDatabase {
   std::string name;
@@ -51,6 +52,8 @@ struct Session {
   bool is_detached = false;
   bool needs_closing = false;  // The engine keeps it until it is told otherwise.
   LinkPool links;
+  std::string client_address;
+  absl::Time opened;
   absl::Time last_call;
   int calls = 0;  // Now in progress.
 
@@ -64,6 +67,7 @@ struct Session {
   int64_t changes_seen = 0;          // See Traffic::ChangesSince.
   std::set<TableName> stale_tables;  // Whose files the engine may have cached for this session.
   std::set<std::string> operations;
+  std::shared_ptr<Replay> replay;  // A shadow's, for its thread alone.
 };
 
 // A statement that the engine runs.
@@ -99,6 +103,8 @@ class Sessions {
   void RemoveOperation(const std::string& key);
   void Clear();
 
+  size_t session_count() const { return sessions_.size(); }
+  size_t operation_count() const { return operations_.size(); }
   // The keys of those that are `wanted`.
   std::vector<std::string> Select(absl::FunctionRef<bool(const Session&)> wanted) const;
   // Whether a statement of the session is known to be running, or a call is.

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/postgres.h"
 #include "catalog/replica.h"
+#include "server/logs.h"
 
 namespace seam {
 namespace {
@@ -30,7 +31,8 @@ absl::Status CheckNothingEnrolled(const std::string& state_dir) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Record> layouts, store->List(Collection::kLayouts, ""));
   if (layouts.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(state_dir, " holds a catalog in which ", layouts.front().key,
-                                                    " is enrolled, and --catalog would not know of it"));
+                                                    " is enrolled, and --catalog would not know of it. Move it with "
+                                                    "seam admin catalog export and import, and leave --state-dir out"));
 }
 
 }  // namespace
@@ -57,6 +59,11 @@ absl::StatusOr<std::unique_ptr<State>> State::Open(const Config& config) {
                                                       catalog, *state->traffic_));
   }
   state->site_ = std::make_unique<Site>(catalog, *state->traffic_, *state->journal_, *state->leftovers_, config.jobs);
+  ABSL_RETURN_IF_ERROR(state->site_->controls.Open());
+  const bool has_default = config.audit_log.empty() && !config.state_dir.empty();
+  if (std::error_code ignored; has_default) std::filesystem::create_directories(config.state_dir, ignored);
+  ABSL_ASSIGN_OR_RETURN(state->site_->audit,
+                        OpenAuditLog(has_default ? config.state_dir + "/audit.log" : config.audit_log));
   return state;
 }
 

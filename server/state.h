@@ -25,8 +25,8 @@ class State {
   std::unique_ptr<Journal> journal_;
   std::unique_ptr<Leftovers> leftovers_;
   std::unique_ptr<Traffic> traffic_;
-  std::unique_ptr<Peers> peers_;
   std::unique_ptr<Site> site_;
+  std::unique_ptr<Peers> peers_;  // Its thread calls on all the others, so it goes first.
 };
 
 }  // namespace seam

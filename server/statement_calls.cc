@@ -5,6 +5,7 @@
 #include "server/local_operation.h"
 #include "server/router.h"
 #include "server/session_caller.h"
+#include "server/shadow.h"
 #include "wire/row_codec.h"
 
 namespace seam {
@@ -14,6 +15,14 @@ namespace asio = boost::asio;
 
 constexpr size_t kLongestListing = size_t{1} << 30;
 constexpr size_t kLongestEmptyBatch = size_t{16} << 10;
+
+void NoteStatement(Proxy& proxy, Session& session, const std::string& sql, const absl::StatusOr<Route>& route,
+                   absl::Duration added) {
+  Verdict verdict = route.ok() ? Verdict::Of(route->plan) : Verdict::Of(route.status());
+  proxy.metrics.NoteStatement(verdict.action, added);
+  if (proxy.shadow != nullptr && route.ok()) proxy.shadow->Watch(session, sql);
+  if (!verdict.IsRoutine()) proxy.statements.Add(std::move(verdict), session.login.EffectiveUser(), sql, added);
+}
 
 Async<void> ExecuteLocally(Exchange& exchange, const hs2::ExecuteRequest& request, Route route) {
   Proxy& proxy = exchange.proxy;
@@ -146,6 +155,7 @@ Async<void> ExecuteStatement(Exchange& exchange) {
     exchange.AddSession(request.session, {exchange.client.caller().value_or(Credentials{"anonymous", "anonymous"})});
   const std::shared_ptr<Session>& session = exchange.session();
 
+  const absl::Time began = absl::Now();
   absl::StatusOr<Route> route = co_await RouteStatement(proxy, *engine, *session, request, Clearance());
   if (absl::IsUnauthenticated(route.status())) {
     // The engine says so in its own words, to a statement that is harmless should it change its mind.
@@ -153,6 +163,7 @@ Async<void> ExecuteStatement(Exchange& exchange) {
     const std::string harmless = WithStringField(exchange.call, 2, "seam found this session closed");
     co_return co_await exchange.PassOn(co_await exchange.Ask(harmless));
   }
+  NoteStatement(proxy, *session, request.statement, route, absl::Now() - began);
   if (!route.ok()) co_return co_await exchange.Fail(route.status());
   if (route->plan.command || route->plan.explanation) {
     route->relayed = {};
@@ -194,7 +205,9 @@ Async<void> StartListing(Exchange& exchange) {
       exchange.proxy.sessions.FindSession(KeyOf(session->handle.id))) {
     const auto pin = std::make_shared<Pin>(exchange.proxy.workbench.site.catalog.snapshot(), WordSet());
     pin->finished = true;
-    const std::string_view method = pin->snapshot().layouts().empty() ? std::string_view() : exchange.header.method;
+    const std::string_view method = pin->snapshot().layouts().empty() || exchange.proxy.shadow != nullptr
+                                        ? std::string_view()
+                                        : exchange.header.method;
     RowFilter filter;
     if (method == "GetTables") filter = FilterGetTables(pin->snapshot());
     if (method == "GetColumns") filter = FilterGetColumns(pin->snapshot());

@@ -68,14 +68,21 @@ Async<void> WatchEngines(Proxy& proxy) {
     const absl::Duration interval = proxy.door->config.health_interval;
     co_await Sleep(std::max(interval, kTick));
     const std::vector<std::shared_ptr<EngineEndpoint>> engines = proxy.engines.Listed();
-    // With one engine there is nothing to choose.
-    if (engines.size() < 2 || interval == absl::ZeroDuration()) continue;
+    // With one engine there is nothing to choose, so it is probed only for those who watch.
+    const bool is_watched = proxy.door->config.http || proxy.door->config.grpc;
+    if ((engines.size() < 2 && !is_watched) || interval == absl::ZeroDuration()) continue;
     for (const auto& engine : engines) asio::co_spawn(executor, CheckHealth(engine), asio::detached);
   }
 }
 
+std::string_view WhyNotReady(const Proxy& proxy) {
+  if (proxy.is_draining) return "it is draining";
+  if (proxy.workbench.site.catalog.IsCutOff()) return "it has no lease on the catalog";
+  const auto takes_sessions = [](const auto& engine) { return engine->is_healthy && !engine->is_draining; };
+  return std::ranges::any_of(proxy.engines.Listed(), takes_sessions) ? "" : "no engine takes new sessions";
+}
+
 Async<void> Drain(Proxy& proxy) {
-  proxy.is_draining = true;
   const absl::Duration limit = proxy.door->config.limits.drain_timeout;
   const absl::Time deadline = limit > absl::ZeroDuration() ? absl::Now() + limit : absl::InfiniteFuture();
   const auto is_busy = [&proxy](const Session& session) {

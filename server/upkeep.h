@@ -11,7 +11,10 @@ Async<void> Sleep(absl::Duration duration);
 Async<void> EnforceTimeouts(Proxy& proxy);
 Async<void> WatchEngines(Proxy& proxy);
 
-// Takes no new session or statement, and returns once those under way have ended, or at the drain_timeout.
+// Empty if it can take sessions and vouch for its answers.
+std::string_view WhyNotReady(const Proxy& proxy);
+
+// Returns once the sessions and statements under way have ended, or at the drain_timeout.
 Async<void> Drain(Proxy& proxy);
 
 }  // namespace seam

@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "lifecycle/commands/reports.h"
+#include "server/admin/api.h"
+#include "server/admin/messages.h"
+#include "server/shadow.h"
+#include "server/upkeep.h"
+
+namespace seam::api {
+namespace {
+
+std::vector<std::shared_ptr<Session>> AllSessions(const Proxy& proxy) {
+  std::vector<std::shared_ptr<Session>> sessions;
+  for (const std::string& key : proxy.sessions.Select([](const Session&) { return true; }))
+    sessions.push_back(proxy.sessions.FindSession(key));
+  std::ranges::sort(sessions, {}, &Session::opened);
+  return sessions;
+}
+
+pb::Statement Describe(const LoggedVerdict& logged) {
+  pb::Statement statement;
+  statement.set_id(logged.id);
+  *statement.mutable_time() = TimestampOf(logged.time);
+  statement.set_user(Text(logged.user));
+  statement.set_action(NameOf(logged.verdict.action));
+  for (const TableName& table : logged.verdict.tables) statement.add_tables(Text(table.ToString()));
+  statement.set_added_seconds(absl::ToDoubleSeconds(logged.added));
+  statement.set_original(Text(logged.original));
+  statement.set_rewritten(Text(logged.verdict.rewritten));
+  statement.set_reason(Text(logged.verdict.reason));
+  return statement;
+}
+
+pb::Status StatusOf(const Proxy& proxy) {
+  const Site& site = proxy.workbench.site;
+  pb::Status status;
+  status.set_version(SEAM_VERSION);
+  status.set_why_not_ready(WhyNotReady(proxy));
+  status.set_ready(status.why_not_ready().empty());
+  status.set_shadow(proxy.shadow != nullptr);
+  status.set_sessions(static_cast<int64_t>(proxy.sessions.session_count()));
+  status.set_open_jobs(std::ssize(site.journal.Jobs([](const Job& job) { return job.state == Job::State::kOpen; })));
+  status.set_overdue_cleanups(CountOverdue(site, proxy.door->config.admin.overdue_after));
+  status.set_all_jobs_paused(site.controls.AreAllPaused());
+  const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();
+  for (const PolicySummary& summary : SummarisePolicies(*snapshot)) {
+    status.set_enrolled_tables(status.enrolled_tables() + 1);
+    const TableName& table = summary.layout->name;
+    if (!status.all_jobs_paused() && site.controls.IsPaused(table)) status.add_paused_tables(table.ToString());
+  }
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<pb::Status> GetStatus(AdminCall& call, const pb::Empty& /*request*/) {
+  pb::Status status;
+  ABSL_RETURN_IF_ERROR(call.WithProxy([&status](Proxy& proxy) { status = StatusOf(proxy); }));
+  return status;
+}
+
+absl::StatusOr<pb::Status> Drain(AdminCall& call, const pb::Empty& /*request*/) {
+  call.Audit({.action = "drain", .statement = "seam admin drain"}).IgnoreError();  // A full disk must not prevent it.
+  pb::Status status;
+  ABSL_RETURN_IF_ERROR(call.WithProxy([&status](Proxy& proxy) {
+    proxy.drain();
+    status = StatusOf(proxy);
+  }));
+  return status;
+}
+
+absl::StatusOr<pb::SessionList> ListSessions(AdminCall& call, const pb::Empty& /*request*/) {
+  pb::SessionList list;
+  ABSL_RETURN_IF_ERROR(call.WithProxy([&list](Proxy& proxy) {
+    for (const std::shared_ptr<Session>& session : AllSessions(proxy)) {
+      pb::Session& shown = *list.add_sessions();
+      shown.set_user(Text(session->login.EffectiveUser()));
+      shown.set_client(session->client_address);
+      shown.set_engine(session->login.engine->address.ToString());
+      shown.set_over_http(session->is_detached);
+      *shown.mutable_opened() = TimestampOf(session->opened);
+      *shown.mutable_last_call() = TimestampOf(session->calls > 0 ? absl::Now() : session->last_call);
+      shown.set_operations(std::ssize(session->operations));
+      shown.set_busy(proxy.sessions.IsAtWork(*session));
+    }
+  }));
+  return list;
+}
+
+absl::StatusOr<pb::EngineList> ListEngines(AdminCall& call, const pb::Empty& /*request*/) {
+  pb::EngineList list;
+  ABSL_RETURN_IF_ERROR(call.WithProxy([&list](Proxy& proxy) {
+    for (const std::shared_ptr<EngineEndpoint>& engine : proxy.engines.Listed()) {
+      pb::Engine& shown = *list.add_engines();
+      shown.set_address(Text(engine->address.ToString()));
+      shown.set_healthy(engine->is_healthy);
+      shown.set_draining(engine->is_draining);
+      shown.set_sessions(
+          std::ssize(proxy.sessions.Select([&engine](const Session& each) { return each.login.engine == engine; })));
+      shown.set_connections(engine->connections);
+    }
+  }));
+  return list;
+}
+
+absl::StatusOr<pb::EngineList> DrainEngine(AdminCall& call, const pb::DrainEngineRequest& request) {
+  bool is_listed = false;
+  ABSL_RETURN_IF_ERROR(
+      call.WithProxy([&](Proxy& proxy) { is_listed = proxy.engines.SetDraining(request.address(), !request.undo()); }));
+  if (!is_listed)
+    return absl::NotFoundError(absl::StrCat("there is no engine ", request.address(), "; see seam admin engines"));
+  return ListEngines(call, {});
+}
+
+absl::StatusOr<pb::StatementList> ListStatements(AdminCall& call, const pb::Empty& /*request*/) {
+  pb::StatementList list;
+  for (const LoggedVerdict& logged : call.statements().Recent()) *list.add_statements() = Describe(logged);
+  return list;
+}
+
+absl::StatusOr<pb::Statement> GetStatement(AdminCall& call, const pb::StatementRequest& request) {
+  for (const LoggedVerdict& logged : call.statements().Recent()) {
+    if (request.id() == 0 || logged.id == request.id()) return Describe(logged);
+  }
+  return absl::NotFoundError("there is no such recent statement; see seam admin statements");
+}
+
+absl::StatusOr<pb::ShadowReport> GetShadowReport(AdminCall& call, const pb::Empty& /*request*/) {
+  const Shadow* const shadow = call.shadow();
+  if (shadow == nullptr) return absl::FailedPreconditionError("this seam does not run with --shadow");
+  pb::ShadowReport report;
+  for (const auto& [finding, count] : shadow->Report()) {
+    pb::Finding& shown = *report.add_findings();
+    shown.set_action(NameOf(finding.action));
+    shown.set_statements(count.statements);
+    shown.set_tables(Text(finding.tables));
+    shown.set_latest_statement(count.latest);
+    shown.set_reason(Text(finding.reason));
+  }
+  std::reverse(report.mutable_findings()->begin(), report.mutable_findings()->end());  // Refusals first.
+  for (const auto& [name, layout] : shadow->imagined().layouts()) report.add_imagined_tables(Text(name.ToString()));
+  report.set_skipped(shadow->skipped());
+  return report;
+}
+
+}  // namespace seam::api

@@ -1,0 +1,12 @@
+// The --http port: the console with its read-only API, metrics, health and readiness.
+#pragma once
+
+#include <boost/asio/ip/tcp.hpp>
+
+#include "server/proxy.h"
+
+namespace seam {
+
+Async<void> ServeConsole(Proxy& proxy, boost::asio::ip::tcp::socket socket);
+
+}  // namespace seam

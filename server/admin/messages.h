@@ -1,0 +1,27 @@
+// What the API's messages are filled from, and read as.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "admin.pb.h"
+#include "catalog/table.h"
+
+namespace seam::api {
+
+// A message takes only UTF-8, and users' text may be any bytes. Each wrong one becomes U+FFFD.
+std::string Text(std::string_view bytes);
+google::protobuf::Timestamp TimestampOf(absl::Time time);
+// db.table, or a table of the default database.
+absl::StatusOr<TableName> TableNamed(std::string_view name);
+
+// On one line, with the names of admin.proto and every field that is not optional.
+std::string JsonOf(const google::protobuf::Message& message);
+
+admin::v1::Progress LogLine(std::string_view line);
+admin::v1::Progress Outcome(const TableName& table, const absl::StatusOr<std::string>& outcome, size_t done,
+                            size_t total);
+
+}  // namespace seam::api

@@ -1,0 +1,36 @@
+// The API's messages as text for people. No control character of a user's reaches the terminal.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "admin.pb.h"
+
+namespace seam {
+
+// A line for each field.
+std::string FormatFields(const google::protobuf::Message& message);
+// The messages in the first field of `list`, with a column for each field but those named.
+std::string FormatTable(const google::protobuf::Message& list, const std::vector<std::string>& left_out = {});
+
+// Keeps line feeds and tabs.
+std::string Printable(std::string_view text);
+std::string Bar(int64_t done, int64_t total);
+
+// Lines at the foot of a terminal that are drawn anew. If standard error is no terminal, it shows nothing.
+class StatusLines {
+ public:
+  StatusLines() = default;
+  StatusLines(const StatusLines&) = delete;
+  StatusLines& operator=(const StatusLines&) = delete;
+  ~StatusLines() { Show({}); }
+
+  void Show(const std::vector<std::string>& lines);
+
+ private:
+  size_t shown_ = 0;
+};
+
+}  // namespace seam
