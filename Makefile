@@ -4,16 +4,26 @@ TESTBED := tools/with-testbed
 # Each compiler process may take 2 GB.
 JOBS ?= $(shell nproc)
 
-# The tests that use the catalog, and do not look into its file.
-ON_BOTH_CATALOGS := ddl drop generated job_faults jobs policies statistics writes
+PREFIX ?= /usr/local
 
-.PHONY: build configure demo test test-full unit bench lint format golden clean
+# The tests that use the catalog, and do not look into its file.
+ON_BOTH_CATALOGS := admin ddl drop generated job_faults jobs policies statistics writes
+
+.PHONY: build configure install package demo test test-full unit bench lint format golden clean
 
 build: configure
 	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS) --target seam
 
 configure:
 	@$(TOOLCHAIN) sh -c 'grep -qs "$$SEAM_TOOLCHAIN" build/CMakeCache.txt || cmake --preset release --fresh'
+
+install: build
+	tools/install "$(DESTDIR)$(PREFIX)"
+
+package: build
+	@name=seam-$$(build/bin/seam --version | cut -d' ' -f2)-linux-$$(uname -m) && rm -rf build/$$name && \
+	  tools/install build/$$name >/dev/null && tar -C build --owner=0 --group=0 -czf build/$$name.tar.gz $$name && \
+	  rm -rf build/$$name && echo build/$$name.tar.gz
 
 demo: build
 	$(TESTBED) python -m testbed.demo $(if $(DEMO_EXIT),--exit)
