@@ -101,14 +101,15 @@ def main() -> None:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seam-demo-")))
         say("Starting a Spark Thrift Server, and seam in front of it")
         spark = Spark(directory / "spark")
-        seam = Seam(directory / "seam", spark.port)
+        seam = Seam(directory / "seam", spark.port).open_admin_ports()
         for server in (spark, seam):
             stack.callback(server.stop)
             server.start()
         tour(spark, seam)
-        say(f"seam's JDBC URL is {seam.jdbc_url()}")
+        say(f"seam's JDBC URL is {seam.jdbc_url()}, and its console is at http://{seam.http}")
         if not stop_after_tour:
-            print(f"Try: tools/with-testbed python -m testbed.shell {seam.jdbc_url()}\nCtrl-C stops.", flush=True)
+            print(f"Try: build/bin/seam admin --grpc {seam.grpc} timeline default.hourly")
+            print(f"Or: tools/with-testbed python -m testbed.shell {seam.jdbc_url()}\nCtrl-C stops.", flush=True)
             signal.pause()
 
 

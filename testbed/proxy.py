@@ -1,11 +1,17 @@
 """seam itself."""
 
+import contextlib
+import json
 import os
 import signal
+import ssl
+import subprocess
 from collections.abc import Mapping, Sequence
+from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
+from typing import Any
 
-from testbed.process import HOST, ROOT, Server, wait_until
+from testbed.process import HOST, ROOT, Server, free_port, wait_until
 
 BINARY = os.environ.get("SEAM_BINARY", str(ROOT / "build" / "bin" / "seam"))
 
@@ -14,6 +20,9 @@ class Seam(Server):
     def __init__(self, directory: Path, engine_port: int | None, config: str = "", flags: Sequence[str] = ()) -> None:
         """Without a port, the configuration names the engines."""
         super().__init__("seam", directory)
+        self.binary = BINARY
+        self.grpc = f"{HOST}:{free_port()}"
+        self.http = f"{HOST}:{free_port()}"
         self.flags = ["--state-dir", str(directory / "state"), *flags]
         if engine_port is not None:
             self.flags += ["--engine", f"{HOST}:{engine_port}"]
@@ -33,8 +42,42 @@ class Seam(Server):
     def start(self, environment: Mapping[str, str] | None = None) -> None:
         (self.directory / "log").touch()
         earlier = len(self.log())
-        command = [BINARY, "serve", "--listen", f"{HOST}:{self.port}", *self.flags]
+        command = [self.binary, "serve", "--listen", f"{HOST}:{self.port}", *self.flags]
         self.launch(command, environment or {}, lambda: "listening on" in self.log()[earlier:])
+
+    def open_admin_ports(self) -> "Seam":
+        self.flags += ["--grpc", self.grpc, "--http", self.http]
+        return self
+
+    def admin(self, *words: str, **variables: str) -> subprocess.CompletedProcess[str]:
+        command = [self.binary, "admin", "--grpc", self.grpc, *words]
+        return subprocess.run(command, env=variables, capture_output=True, text=True, check=False, timeout=600)
+
+    def ask(self, *words: str) -> Any:
+        """What `seam admin --json` prints: one object, or else a list of its lines."""
+        run = self.admin(*words, "--json")
+        if run.returncode != 0:
+            raise RuntimeError(run.stderr + run.stdout)
+        lines = [json.loads(line) for line in run.stdout.splitlines()]
+        return lines if {"apply", "rebuild", "watch"} & set(words) else lines[0]
+
+    def get(self, path: str, headers: Mapping[str, str] | None = None, ca_file: Path | None = None) -> tuple[int, str]:
+        connection = (
+            HTTPSConnection(self.http, context=ssl.create_default_context(cafile=ca_file))
+            if ca_file
+            else HTTPConnection(self.http)
+        )
+        with contextlib.closing(connection):
+            connection.request("GET", path, headers=dict(headers or {}))
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def metrics(self) -> dict[str, float]:
+        lines = (line.rpartition(" ") for line in self.get("/metrics")[1].splitlines() if not line.startswith("#"))
+        return {name: float(value) for name, _, value in lines}
+
+    def audit(self) -> list[Any]:
+        return [json.loads(line) for line in (self.directory / "state" / "audit.log").read_text().splitlines()]
 
     def jdbc_url(self, database: str = "default") -> str:
         return f"jdbc:hive2://{HOST}:{self.port}/{database}"

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 from places import Disk, OnHdfs, Place
+from wiretap import Tap
 
 from testbed.engines import Hive, Iceberg, Spark, Spark3
 from testbed.hadoop import Hdfs
@@ -78,6 +79,17 @@ def postgres(tmp_path_factory):
     server.remove()
 
 
+@pytest.fixture(scope="module")
+def shared_tap(spark):
+    return Tap(spark.port)
+
+
+@pytest.fixture
+def tap(shared_tap):
+    yield shared_tap
+    shared_tap.on_statement = lambda sql: None
+
+
 @pytest.fixture
 def log_in(kdc, monkeypatch):
     """Gives this process, and those that it starts, a user's Kerberos ticket."""
@@ -93,8 +105,10 @@ def log_in(kdc, monkeypatch):
 def start_seam(tmp_path):
     started = []
 
-    def start(engine_port, config="", environment=None):
-        started.append(Seam(tmp_path / str(len(started)), engine_port, config))
+    def start(engine_port, config="", environment=None, flags=(), admin=False):
+        started.append(Seam(tmp_path / str(len(started)), engine_port, config, flags))
+        if admin:
+            started[-1].open_admin_ports()
         started[-1].start(environment)
         return started[-1]
 
@@ -108,7 +122,7 @@ def open_place(request, tmp_path_factory):
     """Gives a fresh database on an engine (a fixture above) and a file system ("disk", "hdfs"), behind its own seam."""
     places = []
 
-    def opener(engine="spark", files="disk", config="", engine_port=None, serve=True):
+    def opener(engine="spark", files="disk", config="", engine_port=None, serve=True, admin=False):
         name = f"db{next(NUMBERS):03}x"
         directory = tmp_path_factory.mktemp(name)
         server = request.getfixturevalue(engine) if isinstance(engine, str) else engine
@@ -119,6 +133,8 @@ def open_place(request, tmp_path_factory):
             postgres = request.getfixturevalue("postgres")
             config = f'catalog = "{postgres.url(postgres.new_database())}"\nlease = "4 seconds"\n{config}'
         seam = Seam(directory / "seam", engine_port or server.port, config)
+        if admin:
+            seam.open_admin_ports()
         places.append(Place(name, server, folder, seam, serve))
         return places[-1]
 

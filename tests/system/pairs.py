@@ -17,8 +17,8 @@ def error_class(message):
 
 
 class Pair:
-    def __init__(self, open_place, engine="spark", config=""):
-        self.place = open_place(engine, config=config)
+    def __init__(self, open_place, engine="spark", config="", admin=False):
+        self.place = open_place(engine, config=config, admin=admin)
         self.twin = open_place(engine, serve=False)
         self.via, self.plain = self.place.via, self.twin.direct
 

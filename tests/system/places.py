@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import itertools
+import shutil
 import signal
 
 import pytest
@@ -113,6 +114,11 @@ class Place:
 
     def await_jobs(self, table):
         wait_until(lambda: all(job["state"] not in ("running", "pending") for job in self.jobs(table)), "jobs to end")
+
+    def lose_catalog(self):
+        self.seam.stop()
+        shutil.rmtree(self.seam.directory / "state")
+        self.start_seam()
 
     def crash_during(self, sql, step):
         """Has seam killed when its journal reaches the step, and starts it again."""

@@ -421,10 +421,7 @@ def test_a_lost_catalog_is_recovered_with_every_layout(open_place):
     name = events(place)
     place.via.run(f"ALTER TABLE {name} ADD PARTITION FIELD n")
     add(place, name, {5: "2021-01-20 00:00:00"})
-    place.seam.stop()
-    for file in (place.seam.directory / "state").iterdir():
-        file.unlink()
-    place.start_seam()
+    place.lose_catalog()
     place.via.run(f"ALTER TABLE {name} SET PARTITION POLICY")
     assert numbers(place, name, "n > 3") == [4, 5]
 

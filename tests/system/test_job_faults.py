@@ -19,30 +19,8 @@ MERGE = "MERGE PARTITIONS FOR '201801'"
 
 
 @pytest.fixture(scope="module")
-def shared_tap(spark):
-    return Tap(spark.port)
-
-
-@pytest.fixture
-def tap(shared_tap):
-    yield shared_tap
-    shared_tap.on_statement = lambda sql: None
-
-
-@pytest.fixture(scope="module")
 def place(open_place, shared_tap):
     return open_place(config=RETRY, engine_port=shared_tap.port)
-
-
-def once(tap, words, action):
-    """Runs `action` before the first statement of seam's that has these words."""
-
-    def hook(sql):
-        if words in sql:
-            tap.on_statement = lambda sql: None
-            return action(sql)
-
-    tap.on_statement = hook
 
 
 @pytest.mark.parametrize(
@@ -80,7 +58,7 @@ def test_seam_killed_at_each_step(place, kind, step, policy):
 def test_a_bad_copy_keeps_the_originals(place, tap, fault, words):
     twins = Twins(place, "layout = 'in_place'")
     before = place.folder.walk(twins.table)
-    once(tap, "INSERT INTO TABLE", fault)
+    tap.once("INSERT INTO TABLE", fault)
     assert words in place.refused(f"ALTER TABLE {twins.table} {MERGE}")
     assert place.folder.walk(twins.table) == before
     assert place.jobs(twins.table)[0]["state"] == "failed"
@@ -100,7 +78,7 @@ def test_cancel_during_the_copy(place, tap):
     twins = Twins(place)
     cursor = place.via.connection.cursor()
     copying = threading.Event()
-    once(tap, "INSERT INTO TABLE", lambda sql: copying.set())
+    tap.once("INSERT INTO TABLE", lambda sql: copying.set())
     cursor.execute(f"ALTER TABLE {twins.table} {MERGE}", async_=True)
     assert copying.wait(60)
     cursor.cancel()
@@ -115,7 +93,7 @@ def test_cancel_during_the_copy(place, tap):
 def test_a_direct_write_during_a_merge_is_kept(place, tap, moment, how):
     """Before the copy, before its verification, and between the switch and the clean-up."""
     twins = Twins(place, "late_writes = 'replace'")
-    once(tap, moment, lambda sql: twins.write("2018010905", 70, how))
+    tap.once(moment, lambda sql: twins.write("2018010905", 70, how))
     twins.alter(MERGE)
     twins.check()
     twins.alter(MERGE)
@@ -131,7 +109,7 @@ def test_a_direct_write_just_before_the_drop_is_kept_or_fails(place, tap, kind):
         with contextlib.suppress(SqlError):
             twins.write("2018010905", 71)
 
-    once(tap, "DROP IF EXISTS PARTITION (`dt` = '2018", write)
+    tap.once("DROP IF EXISTS PARTITION (`dt` = '2018", write)
     twins.alter(MERGE)
     twins.check()
     assert place.via.value(f"SELECT count(*) FROM {twins.table} WHERE id = 71") == (kind == "external")
@@ -161,7 +139,7 @@ def test_the_engine_killed_mid_copy(open_place, tmp_path):
                 "`name`,", "concat(`name`, left(reflect('java.lang.Thread', 'sleep', 2000L), 0)) name,", 1
             )
 
-        once(tap, "INSERT INTO TABLE", slow_copy)
+        tap.once("INSERT INTO TABLE", slow_copy)
         assert "closed the connection" in place.refused(f"ALTER TABLE {twins.table} {MERGE}")
         spark.start()
         place.direct, place.via = Client(spark.port, place.database), Client(place.seam.port, place.database)
@@ -177,7 +155,7 @@ def test_the_scheduler_applies_policies_on_its_own_engine(open_place, spark):
     jobs_engine = Tap(spark.port)
     settings = f'interval = "1 second"\nengine = "{HOST}:{jobs_engine.port}"\nuser = "robot"'
     place = open_place(config=RETRY + settings)
-    once(jobs_engine, "INSERT INTO TABLE", lambda sql: "SELECT raise_error('try again')")
+    jobs_engine.once("INSERT INTO TABLE", lambda sql: "SELECT raise_error('try again')")
     paused = Twins(place, "merge_after = '1 month', schedule = 'paused'", times=["2018-01-01 00"])
     twins = Twins(place, "merge_after = '1 month'", times=["2018-01-01 00", f"{datetime.date.today()} 00"])
     wait_until(lambda: [job["state"] for job in place.jobs(twins.table)] == ["failed", "done"], "a retry")

@@ -138,6 +138,16 @@ class Tap(socketserver.ThreadingTCPServer):
         self.on_statement = lambda sql: None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def once(self, words, action):
+        """Runs `action` before the first statement that has these words."""
+
+        def hook(sql):
+            if words in sql:
+                self.on_statement = lambda sql: None
+                return action(sql)
+
+        self.on_statement = hook
+
     def die(self):
         self.shutdown()
         self.server_close()
