@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "lifecycle/commands/month_commands.h"
 #include "lifecycle/commands/open_jobs.h"
+#include "lifecycle/jobs/log_observer.h"
 #include "lifecycle/months/quarantine.h"
 
 namespace seam {
@@ -17,17 +18,6 @@ constexpr absl::Duration kTick = absl::Milliseconds(500);
 constexpr absl::Duration kLongestBackOff = absl::Hours(1);
 // How long one try waits for the readers that hold a job's clean-up back.
 constexpr absl::Duration kPatience = absl::Seconds(2);
-
-class LogObserver : public Observer {
- public:
-  explicit LogObserver(const std::atomic<bool>& stopping) : stopping_(stopping) {}
-
-  void Log(std::string line) override { LOG(INFO) << line; }
-  bool IsCancelled() const override { return stopping_; }
-
- private:
-  const std::atomic<bool>& stopping_;
-};
 
 }  // namespace
 

@@ -91,6 +91,7 @@ struct Dialect {
   bool owns_files_by_property = true;
   bool abbreviates_types = false;  // DESCRIBE does not give a type with elements in a form that CREATE TABLE takes.
   bool drops_several_specs = true;
+  bool signs_in_specs = false;  // A negative number in PARTITION (...) goes without quotes.
   // In DROP PARTITION the metastore takes the name for a pattern: a.b also drops axb.
   bool drops_by_pattern = false;
   // The last gives the lines of the files in a directory: $0 as a string, $1 as a name. $2 is a name that is free.

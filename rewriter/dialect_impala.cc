@@ -49,6 +49,7 @@ const Dialect& ImpalaDialect() {
       .create_scratch =
           "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')",
       .drops_several_specs = false,
+      .signs_in_specs = true,
       .local_time = LocalTimeOfUtcTimestamp,
       .checksum = Checksum,
       .write_settings = WriteSettings,

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
+#include "rewriter/dialect.h"
 
 namespace seam {
 namespace {
@@ -56,11 +57,11 @@ std::string Cast(std::string expression, std::string_view from, std::string_view
   return absl::StrCat("CAST(", expression, " AS ", to, ")");
 }
 
-std::string PartitionSpec(const std::vector<Column>& columns, const Partition& partition) {
+std::string PartitionSpec(const std::vector<Column>& columns, const Partition& partition, const Dialect& dialect) {
   std::string spec;
   for (size_t i = 0; i < columns.size(); ++i) {
-    // Hive takes no sign here.
-    const bool bare = IsPlainInteger(columns[i], partition[i]) && !partition[i].starts_with('-');
+    const bool bare =
+        IsPlainInteger(columns[i], partition[i]) && (dialect.signs_in_specs || !partition[i].starts_with('-'));
     absl::StrAppend(&spec, i > 0 ? ", " : "", QuoteName(columns[i].name), " = ",
                     bare ? partition[i] : QuoteString(partition[i]));
   }

@@ -10,6 +10,8 @@
 
 namespace seam {
 
+struct Dialect;
+
 std::string QuoteName(std::string_view name);
 std::string QuoteName(const TableName& name);
 std::string QuoteString(std::string_view value);
@@ -21,7 +23,7 @@ std::string Literal(const Column& column, std::string_view value);
 std::string Cast(std::string expression, std::string_view from, std::string_view to);
 
 // `a` = 1, `b` = 'x': the inside of PARTITION (...).
-std::string PartitionSpec(const std::vector<Column>& columns, const Partition& partition);
+std::string PartitionSpec(const std::vector<Column>& columns, const Partition& partition, const Dialect& dialect);
 
 // These join conditions, in parentheses where there are several. Long lists nest, as engines recurse on a chain.
 std::string AllOf(const std::vector<std::string>& conditions);

@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "grammar/parser.h"
+#include "lifecycle/jobs/log_observer.h"
 #include "server/admin/console.h"
 #include "server/admin/grpc_server.h"
 #include "server/connection.h"
@@ -126,14 +127,8 @@ void AllowAllDescriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-class LogObserver : public Observer {
- public:
-  void Log(std::string line) override { LOG(INFO) << line; }
-  bool IsCancelled() const override { return false; }
-};
-
 absl::StatusOr<std::unique_ptr<Shadow>> StartShadow(Proxy& proxy, const Scheduler::Runner& runner) {
-  LogObserver observer;
+  LogObserver observer(proxy.stopped);
   std::unique_ptr<Shadow> shadow;
   const absl::Status started = runner(LocalUserName(), observer, [&](const Workshop& shop) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(shadow, Shadow::Start(proxy, shop, proxy.door->config.policies));

@@ -114,7 +114,9 @@ absl::StatusOr<ResultSet> InspectPartitions(const Workshop& shop, const Command&
   ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> own, shop.warehouse.ListPartitions(table));
   ResultSet result;
   for (const auto& [tier, partition] : holders) {
-    ABSL_ASSIGN_OR_RETURN(result, caller.RunOn(tier, command, PartitionSpec(layout.partition_columns, partition)));
+    ABSL_ASSIGN_OR_RETURN(
+        result,
+        caller.RunOn(tier, command, PartitionSpec(layout.partition_columns, partition, shop.warehouse.dialect())));
   }
   if (holders.empty() || std::ranges::any_of(own, is_named)) {
     ABSL_ASSIGN_OR_RETURN(result, caller.RunVerbatim(command.sql));

@@ -115,7 +115,8 @@ absl::StatusOr<Locations> SqlWarehouse::Locate(const TableInfo& table, const std
   for (const Partition& partition : partitions) {
     if (locations.contains(partition) || (!all && !current.contains(partition))) continue;
     if (current.contains(partition) || !described.contains(partition)) {
-      const auto description = DescribeFormatted(table.name, PartitionSpec(table.partition_columns, partition));
+      const auto description =
+          DescribeFormatted(table.name, PartitionSpec(table.partition_columns, partition, dialect_));
       if (absl::IsNotFound(description.status())) continue;  // Dropped meanwhile.
       ABSL_RETURN_IF_ERROR(description.status());
       if (description->Detail({"location"}).empty()) {

@@ -21,7 +21,8 @@ struct InsertParts {
   std::vector<std::string> keys;
 };
 
-InsertParts PartsOf(const Layout& layout, const TableInfo& target, const std::optional<Generation>& generation) {
+InsertParts PartsOf(const Layout& layout, const TableInfo& target, const std::optional<Generation>& generation,
+                    const Dialect& dialect) {
   InsertParts parts;
   const std::string original = QuoteName(layout.policy.original_column);
   for (const Column& column : target.data_columns) {
@@ -38,7 +39,7 @@ InsertParts PartsOf(const Layout& layout, const TableInfo& target, const std::op
     const Column& column = layout.partition_columns[i];
     // Hive wants the static partition columns first.
     if (!reserved[i].empty() && parts.keys.empty()) {
-      parts.spec.push_back(PartitionSpec({column}, {reserved[i]}));
+      parts.spec.push_back(PartitionSpec({column}, {reserved[i]}, dialect));
       continue;
     }
     const std::string name = QuoteName(column.name);
@@ -90,7 +91,7 @@ absl::Status SqlWarehouse::Copy(const Layout& layout, const Selection& rows, con
     return absl::OkStatus();
   };
   ABSL_RETURN_IF_ERROR(apply_settings(shape));
-  const InsertParts parts = PartsOf(layout, target, generation);
+  const InsertParts parts = PartsOf(layout, target, generation, dialect_);
   const std::string shaped = absl::StrCat("(SELECT ", absl::StrJoin(parts.values, ", "), " FROM ", source, ") shaped");
   const std::string insert = absl::Substitute("INSERT INTO TABLE $0 PARTITION ($1) $2", QuoteName(target.name),
                                               absl::StrJoin(parts.spec, ", "),

@@ -17,8 +17,8 @@ namespace {
 constexpr size_t kSpecsPerStatement = 200;
 constexpr std::string_view kViewMark = "seam.view_of";
 
-std::string Clause(const TableInfo& table, const Partition& partition) {
-  return absl::StrCat("PARTITION (", PartitionSpec(table.partition_columns, partition), ")");
+std::string Clause(const TableInfo& table, const Partition& partition, const Dialect& dialect) {
+  return absl::StrCat("PARTITION (", PartitionSpec(table.partition_columns, partition, dialect), ")");
 }
 
 // A dot in `pattern` stands for any one character.
@@ -122,7 +122,7 @@ absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations
   std::vector<std::string> clauses;
   for (const auto& [partition, location] : partitions) {
     described_[table.name].erase(partition);
-    clauses.push_back(absl::StrCat(Clause(table, partition), " LOCATION ", QuoteString(location.ToString())));
+    clauses.push_back(absl::StrCat(Clause(table, partition, dialect_), " LOCATION ", QuoteString(location.ToString())));
   }
   const bool renames =
       !dialect_.rename_default_partition.empty() && std::ranges::any_of(partitions, [](const auto& entry) {
@@ -164,7 +164,7 @@ absl::Status SqlWarehouse::DropPartitions(const TableInfo& table, const std::vec
   std::vector<std::string> clauses;
   for (const Partition& partition : partitions) {
     described_[table.name].erase(partition);
-    clauses.push_back(Clause(table, partition));
+    clauses.push_back(Clause(table, partition, dialect_));
   }
   const size_t size = dialect_.drops_several_specs ? kSpecsPerStatement : 1;
   size_t dropped = 0;
@@ -178,16 +178,16 @@ absl::Status SqlWarehouse::DropPartitions(const TableInfo& table, const std::vec
 
 absl::Status SqlWarehouse::SetLocation(const TableInfo& table, const Partition& partition, const Location& location) {
   described_[table.name].erase(partition);
-  return Run(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteName(table.name), Clause(table, partition),
-                              QuoteString(location.ToString())));
+  return Run(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteName(table.name),
+                              Clause(table, partition, dialect_), QuoteString(location.ToString())));
 }
 
 absl::Status SqlWarehouse::CheckMayDrop(const Layout& layout) {
   if (layout.time.empty()) return absl::OkStatus();  // No job takes anything from it.
   const Column& column = layout.time.marker_column();
-  return Run(
-      absl::Substitute("ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteName(layout.name),
-                       PartitionSpec({column}, {column.IsInteger() ? "31987" : "seam-checks-the-right-to-drop"})));
+  return Run(absl::Substitute(
+      "ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteName(layout.name),
+      PartitionSpec({column}, {column.IsInteger() ? "31987" : "seam-checks-the-right-to-drop"}, dialect_)));
 }
 
 absl::Status SqlWarehouse::NoteChangedFiles(const TableName& table) { return RunOn(dialect_.refresh_engine, table); }

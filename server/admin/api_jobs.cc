@@ -39,8 +39,6 @@ pb::Job Describe(const Site& site, const Job& job) {
   return shown;
 }
 
-bool IsOpen(const pb::Job& job) { return job.state() == "running" || job.state() == "pending"; }
-
 // Nothing for all tables.
 absl::StatusOr<std::optional<TableName>> TableOf(AdminCall& call, const pb::JobsRequest& request) {
   if (request.id().empty() && request.table().empty()) return std::nullopt;

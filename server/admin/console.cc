@@ -78,7 +78,7 @@ bool NamesLoopback(const std::string& host) {
   return host.empty() || (address.ok() && address->IsLoopback());
 }
 
-Async<Page> Answer(Proxy& proxy, const HttpRequest& request) {
+Async<Page> PageFor(Proxy& proxy, const HttpRequest& request) {
   const auto target = boost::urls::parse_origin_form(request.target);
   if (!target) co_return ErrorPage(absl::InvalidArgumentError("the path is malformed"));
   if (request.method != "GET") co_return Page{.status = 405, .body = "seam: this port takes only GET\n"};
@@ -119,7 +119,7 @@ Async<void> ServeConsole(Proxy& proxy, asio::ip::tcp::socket socket) {
   if (door->config.admin.UsesTlsAt(*door->config.http)) pipe = co_await InTime(AcceptTls(std::move(pipe), door->tls));
   const std::unique_ptr<HttpServerPipe> http = HttpServerPipe::Over(std::move(pipe), "");
   while (const std::optional<HttpRequest> request = co_await InTime(http->ReadRequest())) {
-    Page page = co_await Answer(proxy, *request);
+    Page page = co_await PageFor(proxy, *request);
     http->AddHeader("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'");
     http->AddHeader("X-Content-Type-Options", "nosniff");
     http->AddHeader("Cache-Control", "no-store");

@@ -20,6 +20,8 @@ absl::StatusOr<TableName> TableNamed(std::string_view name);
 // On one line, with the names of admin.proto and every field that is not optional.
 std::string JsonOf(const google::protobuf::Message& message);
 
+inline bool IsOpen(const admin::v1::Job& job) { return job.state() == "running" || job.state() == "pending"; }
+
 admin::v1::Progress LogLine(std::string_view line);
 admin::v1::Progress Outcome(const TableName& table, const absl::StatusOr<std::string>& outcome, size_t done,
                             size_t total);

@@ -18,7 +18,7 @@ namespace {
 namespace pb = admin::v1;
 using Stub = AdminLink::Stub;
 
-bool IsOpen(const pb::Job& job) { return job.state() == "running" || job.state() == "pending"; }
+using api::IsOpen;
 
 class AdminCommand {
  public:

@@ -32,6 +32,7 @@ TEST(Catalog, KeepsCommitsAcrossRestartsAndLeavesSnapshotsAlone) {
     const Manifest manifest{.partitions = {{{"eu", "2018010100"}, {3, "77"}}}};
     layout.version =
         catalog->Commit({.table = layout.name, .layout = layout, .manifests = {{Month(2018, 1), manifest}}}).value();
+    layout.revision = 1;
     EXPECT_EQ(before->Find(layout.name), nullptr);
     EXPECT_THAT(OpenSqliteStore(folder).status().message(), HasSubstr("in use by another seam"));
   }
