@@ -1,6 +1,8 @@
 seam_grpc_sources(generated admin/admin.proto)
+seam_grpc_sources(health admin/health.proto)
+list(FILTER health EXCLUDE REGEX "grpc.pb")
 seam_embed(console_files.h seam::console admin/console/index.html admin/console/console.css admin/console/console.js)
-seam_generated_library(seam_api ${generated})
+seam_generated_library(seam_api ${generated} ${health})
 target_link_libraries(seam_api PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)

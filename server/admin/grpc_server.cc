@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "admin.grpc.pb.h"
+#include "health.pb.h"
 #include "server/admin/api.h"
 #include "server/admin/messages.h"
 
@@ -149,6 +150,7 @@ class RunningServer : public GrpcServer {
 
   absl::Status Listen(const Config& config) {
     grpc::EnableDefaultHealthCheckService(true);
+    google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     ABSL_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(config));
     grpc::ServerBuilder builder;

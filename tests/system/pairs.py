@@ -23,7 +23,7 @@ class Pair:
         self.via, self.plain = self.place.via, self.twin.direct
 
     def reconnect(self):
-        for client in (self.via, self.plain):
+        for client in (self.place.via, self.plain):
             client.close()
         self.place.via = self.via = Client(self.place.seam.port, self.place.database)
         self.twin.direct = self.plain = Client(self.twin.engine.port, self.twin.database)

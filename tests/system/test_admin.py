@@ -40,7 +40,7 @@ def jobs(twins):
 def stall_next_copy(tap):
     """The engine gets a statement that runs until it is cancelled."""
     reached = threading.Event()
-    slow = "SELECT max(java_method('java.lang.Thread', 'sleep', 20L + id % 2)) FROM range(0, 6000, 1, 1)"
+    slow = "SELECT java_method('java.lang.Thread', 'sleep', 20L + id % 2) FROM range(0, 6000, 1, 1)"
     tap.once("INSERT INTO", lambda sql: (reached.set(), slow)[1])
     return reached
 
@@ -147,7 +147,7 @@ def test_statements_show_the_original_and_what_the_engine_got(place, tap):
     place.via.run(f"ALTER TABLE {table} SET PARTITION POLICY")
     sql = f"SELECT '\x1b[2J' AS x\nFROM {table}"
     place.via.run(sql)
-    sent = tap.statements[-1]
+    sent = next(each for each in tap.statements if "\x1b" in each)
     place.via.run("SET some.secret=hunter2")
     latest = place.seam.ask("statement")
     assert (latest["original"], latest["rewritten"], latest["action"]) == (sql, sent, "rewrite")

@@ -1,11 +1,13 @@
 """The files in deploy/, by their own tools' validators. No container is built or run."""
 
+import contextlib
 import json
 import re
 import subprocess
 import textwrap
+import urllib.request
 
-from testbed.process import ROOT, environment
+from testbed.process import HOST, ROOT, Server, environment, free_port, wait_until
 from testbed.proxy import BINARY
 
 DEPLOY = ROOT / "deploy"
@@ -52,8 +54,32 @@ def test_the_kubernetes_manifests(certificate, tmp_path):
     check_config(textwrap.dedent(config), certificate, tmp_path)
 
 
+def test_prometheus_scrapes_seam_and_evaluates_the_alerts(start_seam, tmp_path):
+    seam = start_seam(free_port(), admin=True)
+    server = Server("prometheus", tmp_path / "prometheus")
+    config = {
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(DEPLOY / "alerts.yaml")],
+        "scrape_configs": [{"job_name": "seam", "static_configs": [{"targets": [seam.http]}]}],
+    }
+    (server.directory / "prometheus.yml").write_text(json.dumps(config))
+
+    def rules():
+        with contextlib.suppress(OSError), urllib.request.urlopen(f"http://{HOST}:{server.port}/api/v1/rules") as page:
+            return [rule for group in json.load(page)["data"]["groups"] for rule in group["rules"]]
+
+    def raised():
+        return {rule["name"] for rule in rules() if rule["alerts"]}
+
+    server.launch([tool("prometheus"), f"--web.listen-address={HOST}:{server.port}"], {}, rules)
+    try:
+        wait_until(lambda: "SeamEngineDown" in raised(), "the alert")
+        assert [rule["health"] for rule in rules()] == ["ok"] * 8
+    finally:
+        server.stop()
+
+
 def test_the_alerts_and_the_manual_name_the_metrics_that_there_are(start_seam):
-    assert "8 rules found" in passes(tool("promtool"), "check", "rules", DEPLOY / "alerts.yaml")
     served = set(re.findall(r"# TYPE (\w+)", start_seam(1, admin=True).get("/metrics")[1]))
     used = {name.removesuffix("_bucket") for name in re.findall(r"seam_\w+", (DEPLOY / "alerts.yaml").read_text())}
     assert used <= served <= set(re.findall(r"`(seam_\w+)", (ROOT / "docs" / "operations.md").read_text()))

@@ -26,7 +26,7 @@ def test_the_sql_examples_run(open_place, page):
                   to_utc_timestamp(to_timestamp(h, 'yyyyMMddHH'), 'Asia/Shanghai'), h
                 FROM (SELECT posexplode(array({HOURS}, '{"2016" if name == "logs" else "2018"}010100')) AS (i, h))"""
         )
-    if "SET PARTITION POLICY" not in " ".join(statements) and re.search(r"\bev\b", " ".join(statements)):
+    if " SET PARTITION POLICY" not in " ".join(statements) and re.search(r"\bev\b", " ".join(statements)):
         place.via.run("ALTER TABLE ev SET PARTITION POLICY")
         place.via.run("ALTER TABLE ev MERGE PARTITIONS FOR '201904'")
     for sql in statements:

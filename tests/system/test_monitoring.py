@@ -2,14 +2,13 @@
 
 import getpass
 import json
-import subprocess
 
 import pytest
 from twins import Twins
 from wiretap import Tap
 
 from testbed.clients import Client
-from testbed.process import environment, wait_until
+from testbed.process import wait_until
 
 MERGE = "MERGE PARTITIONS FOR '201801'"
 
@@ -33,8 +32,6 @@ def test_metrics_count_what_happened(place, tap):
     assert [after[f"seam_{name}"] - before[f"seam_{name}"] for name in names] == [4, 1, 1, 1, 1]
     assert after["seam_added_latency_seconds_count"] == after["seam_statements_total"]
     assert after["seam_added_latency_seconds_sum"] > before["seam_added_latency_seconds_sum"]
-    promtool = [environment("operations") / "bin" / "promtool", "check", "metrics"]
-    subprocess.run(promtool, input=place.seam.get("/metrics")[1], text=True, check=True)
 
 
 def test_a_reader_that_holds_files_back_makes_clean_up_overdue(place):

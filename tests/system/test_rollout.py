@@ -13,7 +13,7 @@ from testbed.process import free_port, wait_until
 
 TIMES = [f"2018-0{month}-0{day} 0{hour}" for month in (1, 2) for day in (1, 2) for hour in (0, 1)]
 NESTED = {
-    f"{name} INT": f"{function}(t)" for name, function in (("y", "year"), ("m", "month"), ("d", "day"), ("h", "hour"))
+    f"{name} INT": f"{function}(t)" for name, function in (("y", "year"), ("mo", "month"), ("d", "day"), ("h", "hour"))
 }
 
 
@@ -49,7 +49,7 @@ def test_advice_ranks_guesses_and_foretells_the_files(open_place, engine):
         nested: "nested",
         daily: "yyyy-MM-dd",
     }
-    assert list(first) == [hourly, nested, daily] and "columns = 'y,m,d,h'" in first[nested]["statement"]
+    assert list(first) == [hourly, nested, daily] and "columns = 'y,mo,d,h'" in first[nested]["statement"]
     assert (first[hourly]["partitions"], first[hourly]["files"]) == (16, len(place.data_files(hourly)))
     for _ in range(7):
         place.via.run(f"SELECT id FROM {nested} LIMIT 0")
@@ -70,7 +70,7 @@ def test_advice_ranks_guesses_and_foretells_the_files(open_place, engine):
 
 def test_a_shadow_relays_everything_and_reports_until_a_table_is_merged(open_place, own_spark, start_seam, tmp_path):
     place = open_place(own_spark)
-    twins = Twins(place, enrol=False)
+    twins = Twins(place, kind="using", enrol=False)
     name = f"{place.database}.{twins.table}"
     place.direct.run(f"CREATE VIEW over_it AS SELECT * FROM {name}")
     (tmp_path / "policies.toml").write_text(f'["{name}"]\nlayout = "in_place"')
