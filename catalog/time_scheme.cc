@@ -97,8 +97,8 @@ std::string TimeScheme::Spell(Hour hour) const {
   std::array<int64_t, 4> fields = {hour.year(), hour.month(), hour.day(), hour.hour()};
   std::string text = format_;
   for (size_t i = text.size(); i-- > 0;) {
-    const size_t field = kFieldLetters.find(text[i]);
-    if (field == std::string_view::npos) continue;
+    const size_t field = std::ranges::find(kFieldLetters, text[i]) - kFieldLetters.begin();
+    if (field == kFieldLetters.size()) continue;
     text[i] = static_cast<char>('0' + fields[field] % 10);
     fields[field] /= 10;
   }

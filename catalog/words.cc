@@ -15,16 +15,18 @@ std::array<size_t, 3> BitsOf(std::string_view word, size_t size) {
 }  // namespace
 
 bool AnyWord(std::string_view text, absl::FunctionRef<bool(std::string_view)> visit) {
-  std::string word;
-  for (const char c : text) {
-    if (absl::ascii_isalnum(c) || c == '_') {
-      word += absl::ascii_tolower(c);
-    } else if (!word.empty()) {
-      if (visit(word)) return true;
-      word.clear();
-    }
+  std::string lower;
+  for (size_t end = 0; end < text.size(); ++end) {
+    const size_t begin = end;
+    bool has_upper = false;
+    for (; end < text.size() && (absl::ascii_isalnum(text[end]) || text[end] == '_'); ++end)
+      has_upper |= text[end] >= 'A' && text[end] <= 'Z';
+    if (end == begin) continue;
+    const std::string_view word = text.substr(begin, end - begin);
+    if (has_upper) absl::AsciiStrToLower(&lower.assign(word));
+    if (visit(has_upper ? lower : word)) return true;
   }
-  return !word.empty() && visit(word);
+  return false;
 }
 
 std::string KeyWord(std::string_view name) {

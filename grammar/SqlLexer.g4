@@ -172,8 +172,7 @@ STRING
   | 'r"' {spark_strings}? ~'"'* '"'
   ;
 QUOTED_NAME: '`' (~'`' | '``')* '`';
-WORD: WORD_BYTE+;
-fragment WORD_BYTE options { caseInsensitive = false; }: [a-zA-Z0-9_$\u0080-\u00FF];
+WORD: [a-z0-9_$]+;  // tokens.cc presents the bytes of other alphabets as $.
 
 // Hints are comments here: a rewrite edits the user's text in place, so they reach the engine untouched.
 LINE_COMMENT: '--' ('\\\n' {spark_strings}? | ~[\r\n])* -> skip;

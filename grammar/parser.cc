@@ -6,12 +6,14 @@
 #include "SqlParser.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "grammar/prediction.h"
 #include "grammar/tokens.h"
 #include "grammar/tree_builder.h"
 
 namespace seam {
 namespace {
 
+using grammar::Care;
 using grammar::SqlParser;
 using grammar::TokenList;
 
@@ -67,17 +69,19 @@ class StopAtError : public antlr4::DefaultErrorStrategy {
   void sync(antlr4::Parser* /*parser*/) override {}
 };
 
-std::optional<Statement> Attempt(std::string_view sql, const TokenList& tokens, antlr4::atn::PredictionMode mode,
+std::optional<Statement> Attempt(std::string_view sql, const TokenList& tokens, Care care, grammar::Effort& effort,
                                  size_t& failed_at) {
   ListStream stream(tokens);
   SqlParser parser(&stream);
   parser.removeErrorListeners();
   parser.setErrorHandler(std::make_shared<StopAtError>());
-  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(mode);
+  grammar::UseSharedPredictions(parser, care, effort);
   try {
     return grammar::TreeBuilder(sql).BuildStatement(*parser.root());
   } catch (const SyntaxError& error) {
     failed_at = error.token;
+    return std::nullopt;
+  } catch (const grammar::EffortSpent&) {
     return std::nullopt;
   }
 }
@@ -114,17 +118,18 @@ absl::Status Unexpected(std::string_view sql, const antlr4::Token& token) {
 }  // namespace
 
 absl::StatusOr<Statement> Parse(std::string_view sql, const LexicalRules& rules) {
-  using antlr4::atn::PredictionMode;
   TokenList tokens;
   ABSL_RETURN_IF_ERROR(grammar::Lex(sql, rules, tokens));
   ABSL_RETURN_IF_ERROR(grammar::PrepareForParser(sql, rules, tokens));
   for (size_t i = 0; i < tokens.size(); ++i) tokens[i]->setTokenIndex(i);
 
   size_t furthest = 0;
+  grammar::Effort effort;
   for (size_t attempts = std::min(kMaxAttempts, kTokenBudget / tokens.size() + 1); attempts > 0; --attempts) {
     size_t failed_at = 0;
-    for (const PredictionMode mode : {PredictionMode::SLL, PredictionMode::LL}) {
-      if (std::optional<Statement> statement = Attempt(sql, tokens, mode, failed_at)) return *std::move(statement);
+    for (const Care care : {Care::kHasty, Care::kSll, Care::kLl}) {
+      if (care == Care::kSll && !effort.cut_short) continue;
+      if (std::optional<Statement> parsed = Attempt(sql, tokens, care, effort, failed_at)) return *std::move(parsed);
     }
     furthest = std::max(furthest, failed_at);
     if (!LoosenAround(tokens, failed_at)) break;

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "grammar/prediction.h"
 
 namespace seam::grammar {
 namespace {
@@ -28,14 +29,16 @@ size_t UnicodeSpaceLength(std::string_view text) {
 }
 
 // Presents each byte as one character, so that ANTLR's offsets are byte offsets and invalid UTF-8 does no harm.
+// Bytes beyond ASCII count as letters, and are given as one: ANTLR caches no transition for them.
 class ByteStream : public antlr4::ANTLRInputStream {
  public:
   explicit ByteStream(std::string_view sql) {
-    _data.reserve(sql.size());
-    while (_data.size() < sql.size()) {
-      const auto byte = static_cast<unsigned char>(sql[_data.size()]);
-      const size_t spaces = byte < 0x80 ? 0 : UnicodeSpaceLength(sql.substr(_data.size()));
-      _data.append(std::max<size_t>(spaces, 1), spaces > 0 ? U' ' : byte);
+    _data.assign(sql.begin(), sql.end());
+    for (size_t i = 0; i < sql.size(); ++i) {
+      if (absl::ascii_isascii(sql[i])) continue;
+      const size_t spaces = UnicodeSpaceLength(sql.substr(i));
+      std::fill_n(&_data[i], std::max<size_t>(spaces, 1), spaces > 0 ? U' ' : U'$');
+      if (spaces > 0) i += spaces - 1;
     }
   }
 };
@@ -174,9 +177,11 @@ absl::Status Lex(std::string_view sql, const LexicalRules& rules, TokenList& tok
   ByteStream input(sql);
   SqlLexer lexer(&input);
   lexer.removeErrorListeners();
+  UseSharedPredictions(lexer);
   lexer.nested_comments = rules.nested_comments;
   lexer.spark_strings = rules.spark_strings;
 
+  tokens.reserve(std::min<size_t>(sql.size() / 4, 1000) + 1);
   while (tokens.size() <= kMaxStatementTokens) {
     const std::unique_ptr<antlr4::Token> lexed = lexer.nextToken();
     if (lexed->getType() == L::UNCLOSED_QUOTE) {

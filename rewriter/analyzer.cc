@@ -272,7 +272,9 @@ class Analyzer {
     // Following the other columns takes time, and most tables have no use for it.
     const bool prunes_by_others = layout->spec || !layout->policy.time_column.empty() ||
                                   (layout->policy.skips_by_statistics && !layout->months.empty());
-    for (const Column& column : layout->VisibleColumns()) {
+    const std::vector<Column> columns = layout->VisibleColumns();
+    scope.columns.reserve(columns.size());
+    for (const Column& column : columns) {
       ScopeColumn& added = scope.columns.emplace_back(relation);
       added.name = absl::AsciiStrToLower(column.name);
       added.type = column.type;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -71,13 +72,17 @@ class Projector {
   // Nothing if seam cannot evaluate the condition.
   std::optional<Outcomes> OverMonth(const Formula& atom, const MergedMonth& month) {
     const Hour first = month.generation.month;
-    const Hour last = time_.LastHour(month.generation.month);
-    const bool by_ends = Rises(atom);
+    if (last_.year() != first.year() || last_.month() != first.month()) last_ = time_.LastHour(month.generation.month);
+    const Hour last = last_;
+    const auto [known, is_new] = shapes_.try_emplace(&atom);
+    if (is_new) known->second = {ComparisonsOf(atom), Rises(atom)};
+    const auto& [comparisons, by_ends] = known->second;
     const bool by_days = time_.hours_per_partition() > 1 || (time_.nested() && atom.columns < 8);
     Outcomes all{false, false};
     for (const uint8_t unpadded : Spellings(month.padding)) {
       for (Hour hour = first; hour <= (by_ends ? first : last); hour += by_days ? 24 : 1) {
-        const auto some = OverRange(atom, {time_, hour, unpadded}, {time_, by_ends ? last : hour, unpadded});
+        const auto some =
+            OverRange(atom, comparisons, {time_, hour, unpadded}, {time_, by_ends ? last : hour, unpadded});
         if (!some) return std::nullopt;
         all = {all.may_hold || some->may_hold, all.may_fail || some->may_fail};
         if (all.may_hold && all.may_fail) return all;
@@ -105,10 +110,10 @@ class Projector {
     return padding == Padding::kPadded ? std::span(kAll).first(1) : std::span(kAll).last(1);
   }
 
-  std::optional<Outcomes> OverRange(const Formula& atom, const Moment& from, const Moment& to) {
+  std::optional<Outcomes> OverRange(const Formula& atom, const Comparisons& comparisons, const Moment& from,
+                                    const Moment& to) {
     spent_ += atom.size;
     if (spent_ > kEvaluationBudget || atom.args.empty() || MixesTypes(atom, from)) return std::nullopt;
-    const Comparisons comparisons = ComparisonsOf(atom);
     const Formula& subject = comparisons.parts.empty() ? *atom.args[0] : *comparisons.parts.front().subject;
     const std::optional<Value> least = Evaluate(subject, from);
     const std::optional<Value> greatest = Evaluate(subject, to);
@@ -143,6 +148,9 @@ class Projector {
 
   const TimeScheme& time_;
   size_t spent_ = 0;
+  Hour last_ = Hour::min();  // Of the month at hand.
+  std::map<const Formula*, std::pair<Comparisons, bool>>
+      shapes_;  // Of each condition: its parts, and whether it rises.
 };
 
 std::string AtomBound(const Filter& filter, const MergedMonth& month, const TimeScheme& time, std::string_view sql) {

@@ -8,6 +8,7 @@
 
 #include "catalog/snapshot.h"
 #include "catalog/store.h"
+#include "rewriter/facts.h"
 
 namespace seam {
 
@@ -38,6 +39,37 @@ inline std::shared_ptr<Layout> MakeHiddenLayout(const std::string& name,
     table.data_columns[source].name = spec.StoredAs(field.source);
   }
   return std::make_shared<Layout>(Layout::Create(table, Policy::Parse(table.name, {}).value(), spec).value());
+}
+
+// A table of each kind.
+inline Snapshot MakeVariedSnapshot() {
+  const std::vector<Column> dt = {{"dt", "string"}};
+  const auto ev = MakeLayout("ev", dt, {{"layout", "in_place"}});
+  const auto busy = MakeLayout("busy", {{"region", "string"}, {"dt", "int"}}, {{"late_writes", "replace"}});
+  busy->hidden_hours = {"2018030100", "2018030101"};
+  busy->months[Month(2018, 2)].masked = {{"e'u", "2018020100"}};
+  busy->months[Month(2018, 3)].generation.number = 2;
+  const auto lost = MakeLayout("lost", dt, {{"layout", "in_place"}});
+  lost->months[Month(2018, 1)].hours = HourSource::kLost;
+  const auto hidden = MakeHiddenLayout("hidden", {{Transform::kDays, 0, 2}, {Transform::kBucket, 16, 0}});
+  const auto evolved = MakeHiddenLayout("hidden_spec1", {{Transform::kTruncate, 10, 0}, {Transform::kIdentity, 0, 1}});
+  hidden->later_members = {evolved->name};
+  Snapshot::Layouts layouts;
+  for (const auto& layout :
+       {hidden, evolved, ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}),
+        MakeLayout("fresh", dt, {}, Month(), Month()),
+        MakeLayout("nested", {{"y", "int"}, {"m", "string"}, {"d", "string"}}, {{"columns", "y,m,d"}})}) {
+    layouts[layout->name] = layout;
+  }
+  return {1, layouts};
+}
+
+// db.report is a view of db.ev.
+inline Facts FactsOfReport() {
+  Facts facts;
+  facts.answers[{Question::Kind::kRelation, {"db", "report"}}] = {
+      .kind = Answer::Kind::kView, .text = "SELECT * FROM ev", .columns = {{"hour", "string"}}, .outputs = {"dt"}};
+  return facts;
 }
 
 class MemoryStore : public Store {

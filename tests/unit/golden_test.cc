@@ -15,34 +15,10 @@
 namespace seam {
 namespace {
 
-Snapshot MakeSnapshot() {
-  const std::vector<Column> dt = {{"dt", "string"}};
-  const auto ev = MakeLayout("ev", dt, {{"layout", "in_place"}});
-  const auto busy = MakeLayout("busy", {{"region", "string"}, {"dt", "int"}}, {{"late_writes", "replace"}});
-  busy->hidden_hours = {"2018030100", "2018030101"};
-  busy->months[Month(2018, 2)].masked = {{"e'u", "2018020100"}};
-  busy->months[Month(2018, 3)].generation.number = 2;
-  const auto lost = MakeLayout("lost", dt, {{"layout", "in_place"}});
-  lost->months[Month(2018, 1)].hours = HourSource::kLost;
-  const auto hidden = MakeHiddenLayout("hidden", {{Transform::kDays, 0, 2}, {Transform::kBucket, 16, 0}});
-  const auto evolved = MakeHiddenLayout("hidden_spec1", {{Transform::kTruncate, 10, 0}, {Transform::kIdentity, 0, 1}});
-  hidden->later_members = {evolved->name};
-  Snapshot::Layouts layouts;
-  for (const auto& layout :
-       {hidden, evolved, ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}),
-        MakeLayout("fresh", dt, {}, Month(), Month()),
-        MakeLayout("nested", {{"y", "int"}, {"m", "string"}, {"d", "string"}}, {{"columns", "y,m,d"}})}) {
-    layouts[layout->name] = layout;
-  }
-  return {1, layouts};
-}
-
 std::string Outcome(const std::string& sql, const Dialect& dialect) {
-  const Snapshot snapshot = MakeSnapshot();
+  const Snapshot snapshot = MakeVariedSnapshot();
   if (!NeedsPlanning(sql, snapshot, {})) return "relayed unparsed";
-  Facts facts;
-  facts.answers[{Question::Kind::kRelation, {"db", "report"}}] = {
-      .kind = Answer::Kind::kView, .text = "SELECT * FROM ev", .columns = {{"hour", "string"}}, .outputs = {"dt"}};
+  Facts facts = FactsOfReport();
   const absl::StatusOr<Plan> plan =
       PlanStatement(sql, {.snapshot = snapshot, .dialect = dialect, .database = "db", .facts = &facts});
   if (!plan.ok()) return absl::StrCat("error: ", plan.status().message());

@@ -65,6 +65,18 @@ TEST(Grammar, TakesWhatIsWithinItsLimits) {
       TablesOf("SELECT 1 FROM t WHERE a IN (" + Repeated("1, ", 50'000) + "1)" + Repeated(" OR b", 20'000)).ok());
 }
 
+// In quadratic time, each of these would take hours.
+TEST(Grammar, TakesLongListsWhoseItemsCouldAlsoEndThem) {
+  const std::string comparisons = "SELECT 1 FROM t WHERE " + Repeated("a = 1 OR ", 100'000);
+  EXPECT_THAT(*TablesOf(comparisons + "f(x AT TIME ZONE 'z')"), ElementsAre("t"));
+  EXPECT_THAT(TablesOf(comparisons + "WHERE").status().message(), HasSubstr("unexpected"));
+  EXPECT_TRUE(TablesOf("INSERT INTO t VALUES " + Repeated("('a', 'b'), ", 50'000) + "('a', 'b')").ok());
+}
+
+TEST(Grammar, LooksFarAheadWhereItMust) {
+  EXPECT_THAT(*TablesOf("SELECT map(" + Repeated("1, ", 99) + "1) FROM t"), ElementsAre("t"));
+}
+
 TEST(Grammar, RefusesWhatIsBeyondThem) {
   for (const std::string& sql :
        {"SELECT " + Repeated("(", kMaxNesting + 1), "SELECT " + Repeated("CASE WHEN ", kMaxNesting + 1),
