@@ -30,6 +30,14 @@ std::string PeerOf(const asio::ip::tcp::socket& socket) {
   return Address{peer.address().to_string(), peer.port()}.ToString();
 }
 
+// Nothing at the end of the stream.
+Async<std::optional<uint8_t>> PeekFirstByte(asio::ip::tcp::socket& socket) {
+  uint8_t first = 0;
+  const auto [error, size] =
+      co_await socket.async_receive(asio::buffer(&first, 1), asio::socket_base::message_peek, asio::as_tuple);
+  co_return error ? std::nullopt : std::optional(first);
+}
+
 absl::StatusOr<Credentials> AcceptTicket(const Keytab& keytab, std::string_view token, HttpServerPipe& http) try {
   const std::unique_ptr<KerberosContext> context = keytab.Accept();
   const std::string answer = context->Step(token);
@@ -60,10 +68,10 @@ Client::~Client() {
   if (counted_as_ && --proxy_.connections_by_user[*counted_as_] == 0) proxy_.connections_by_user.erase(*counted_as_);
 }
 
-Async<void> Client::Greet() {
+Async<bool> Client::Greet() {
   const std::shared_ptr<const Door> door = proxy_.door;
-  uint8_t first = 0;
-  co_await tcp_->socket().async_receive(asio::buffer(&first, 1), asio::socket_base::message_peek, asio::as_tuple);
+  const std::optional<uint8_t> first = co_await PeekFirstByte(tcp_->socket());
+  if (!first) co_return false;
   is_secure_ = first == kTlsFirstByte;
   if (is_secure_ && !door->tls) throw WireError("the client speaks TLS, and seam has no [tls] certificate");
   if (is_secure_) tcp_ = co_await AcceptTls(std::move(tcp_), door->tls);
@@ -72,10 +80,14 @@ Async<void> Client::Greet() {
   }
   channel_.emplace(std::move(tcp_));
   const std::optional<uint8_t> next = co_await channel_->PeekByte();
-  if (!next || next == kThriftFirstByte) co_return;
-  if (next == kSaslFirstByte) co_return co_await GreetBySasl();
+  if (!next || next == kThriftFirstByte) co_return next.has_value();
+  if (next == kSaslFirstByte) {
+    co_await GreetBySasl();
+    co_return true;
+  }
   if (!absl::ascii_isupper(*next)) throw WireError("not HiveServer2's protocol; seam takes SASL, NOSASL and HTTP");
   http_ = &channel_->StartHttp();
+  co_return true;
 }
 
 Async<void> Client::GreetBySasl() {

@@ -19,8 +19,9 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client();
 
-  // TLS, and the SASL handshake. A refusal is told to the client before it is thrown.
-  Async<void> Greet();
+  // TLS, and the SASL handshake. A refusal is told to the client before it is thrown. False if it has left without a
+  // word.
+  Async<bool> Greet();
   // The next call, once its login has succeeded if it came over HTTP. Nothing when the connection is over.
   Async<std::optional<std::string>> ReadCall();
   // For a NOSASL client of a seam that checks logins, which names its user in OpenSession.

@@ -1,5 +1,9 @@
 #include <cerrno>
 #include <sstream>
+#include <toml++/impl/preprocessor.h>
+// toml++ 3.3 has Clang assume things of its input that a bad file does not meet.
+#undef TOML_ASSUME
+#define TOML_ASSUME(...) static_assert(true)
 #include <toml++/toml.h>
 
 #include "absl/functional/function_ref.h"

@@ -123,7 +123,8 @@ Async<void> ServeCall(Exchange& exchange) {
 
 // Throws WireError, after telling the client why if it still can be told.
 Async<void> Serve(Proxy& proxy, Client& client) {
-  co_await client.Greet();
+  const bool has_spoken = co_await client.Greet();
+  if (!has_spoken) co_return;
   while (std::optional<std::string> call = co_await client.ReadCall()) {
     Exchange exchange(proxy, client, *std::move(call));
     std::string failure;

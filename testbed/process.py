@@ -80,6 +80,20 @@ class Server:
     def log(self) -> str:
         return (self.directory / "log").read_text(errors="replace")
 
+    def memory(self, kind: str = "RssAnon") -> int:
+        """In bytes, by a line of /proc/<pid>/status."""
+        assert self.process is not None
+        return 1024 * int(Path(f"/proc/{self.process.pid}/status").read_text().split(f"{kind}:")[1].split()[0])
+
+    def processor_seconds(self) -> float:
+        assert self.process is not None
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def descriptors(self) -> int:
+        assert self.process is not None
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
+
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 

@@ -14,6 +14,7 @@ from typing import Any
 from testbed.process import HOST, ROOT, Server, free_port, wait_until
 
 BINARY = os.environ.get("SEAM_BINARY", str(ROOT / "build" / "bin" / "seam"))
+SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
 
 class Seam(Server):
@@ -43,7 +44,15 @@ class Seam(Server):
         (self.directory / "log").touch()
         earlier = len(self.log())
         command = [self.binary, "serve", "--listen", f"{HOST}:{self.port}", *self.flags]
-        self.launch(command, environment or {}, lambda: "listening on" in self.log()[earlier:])
+        self.launch(
+            command, {**SANITIZER_OPTIONS, **(environment or {})}, lambda: "listening on" in self.log()[earlier:]
+        )
+
+    def stop(self, how: signal.Signals = signal.SIGKILL) -> None:
+        """A sanitizer looks for leaks only at an orderly end."""
+        super().stop(signal.SIGINT if SANITIZER_OPTIONS else how)
+        if SANITIZER_OPTIONS and self.process is not None and "Sanitizer" in self.log():
+            raise RuntimeError(self.log()[-20_000:])
 
     def open_admin_ports(self) -> "Seam":
         self.flags += ["--grpc", self.grpc, "--http", self.http]
@@ -51,7 +60,9 @@ class Seam(Server):
 
     def admin(self, *words: str, **variables: str) -> subprocess.CompletedProcess[str]:
         command = [self.binary, "admin", "--grpc", self.grpc, *words]
-        return subprocess.run(command, env=variables, capture_output=True, text=True, check=False, timeout=600)
+        return subprocess.run(
+            command, env=SANITIZER_OPTIONS | variables, capture_output=True, text=True, check=False, timeout=600
+        )
 
     def ask(self, *words: str) -> Any:
         """What `seam admin --json` prints: one object, or else a list of its lines."""

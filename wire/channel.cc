@@ -18,6 +18,21 @@ constexpr size_t kBusyBuffer = size_t{256} << 10;
 // message in one frame, and Thrift's libraries refuse frames of 16 MB.
 constexpr size_t kLargestOwnFrame = size_t{8} << 20;
 
+// Busy buffers go round, because a new one costs a page fault for every 4 KB.
+constexpr size_t kMostSpares = 8;
+thread_local std::vector<std::vector<char>> spares;
+
+std::vector<char> TakeBusyBuffer() {
+  if (spares.empty()) return std::vector<char>(kBusyBuffer);
+  std::vector<char> buffer = std::move(spares.back());
+  spares.pop_back();
+  return buffer;
+}
+
+void GiveBack(std::vector<char> buffer) {
+  if (spares.size() < kMostSpares) spares.push_back(std::move(buffer));
+}
+
 }  // namespace
 
 Channel::Channel(std::unique_ptr<Pipe> pipe) : pipe_(std::move(pipe)), buffer_(kIdleBuffer) {
@@ -40,7 +55,7 @@ void Channel::StartFrames(std::unique_ptr<KerberosContext> context, Protection p
 }
 
 Async<bool> Channel::TryFill() {
-  if (filled_buffer_) buffer_.resize(kBusyBuffer);
+  if (filled_buffer_ && buffer_.size() == kIdleBuffer) buffer_ = TakeBusyBuffer();
   const size_t size = co_await pipe_->ReadSome(buffer_);
   unread_ = {buffer_.data(), size};
   filled_buffer_ = size == buffer_.size();
@@ -55,7 +70,7 @@ Async<void> Channel::Fill() {
 void Channel::ShrinkBuffer() {
   if (kerberos_ && frame_left_ == 0) unwrapped_ = std::string();
   if (!unread_.empty() || buffer_.size() == kIdleBuffer) return;
-  buffer_ = std::vector<char>(kIdleBuffer);
+  GiveBack(std::exchange(buffer_, std::vector<char>(kIdleBuffer)));
   filled_buffer_ = false;
 }
 

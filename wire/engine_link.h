@@ -19,8 +19,7 @@ namespace seam {
 class EngineLink {
  public:
   // Finds out, the first time, which transport the engine wants, and logs in if that has logins. Notes on `engine`
-  // whether it
-  // could be reached.
+  // whether it could be reached.
   static Async<std::unique_ptr<EngineLink>> Connect(std::shared_ptr<EngineEndpoint> engine, Credentials credentials);
   // The same with the best of the engines that can be reached.
   static Async<std::unique_ptr<EngineLink>> Place(Engines& engines, Credentials credentials);

@@ -66,6 +66,7 @@ class Reader {
   // Whether the message has ended within `most` more bytes of its body.
   Async<bool> Skip(Pipe& pipe, size_t most) {
     if (!parser_ || parser_->is_done()) co_return true;
+    if (parser_->content_length_remaining().value_or(0) > most) co_return false;
     std::vector<char> ignored(kSmallRead);
     for (size_t skipped = 0, size = 1; size > 0 && skipped <= most; skipped += size) {
       size = co_await ReadBody(pipe, ignored);

@@ -25,6 +25,8 @@ constexpr std::string_view kEngineWords = "seam/engine_words";
 constexpr std::string_view kEngineState = "seam/engine_state";
 constexpr std::string_view kPassedOn = "seam/passed_on";
 
+constexpr int32_t kMostEntriesOfCall = 65'536;
+
 namespace thrift = apache::thrift;
 using thrift::protocol::TBinaryProtocol;
 using thrift::protocol::TMessageType;
@@ -50,6 +52,9 @@ class Reader {
     TMessageType kind = {};
     protocol_.readMessageBegin(header_.method, kind, header_.sequence);
     header_.kind = static_cast<MessageKind>(kind);
+    // A decoded entry takes ten times its bytes, on the thread that serves every client.
+    if (header_.kind != MessageKind::kReply && message.size() > kMostEntriesOfCall)
+      protocol_.setContainerSizeLimit(kMostEntriesOfCall);
   }
 
   const MessageHeader& header() const { return header_; }

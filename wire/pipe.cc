@@ -20,15 +20,27 @@ constexpr std::chrono::seconds kConnectTimeout(10);
 
 class TcpPipe : public Pipe {
  public:
-  TcpPipe(tcp::socket socket, std::string peer) : socket_(std::move(socket)), peer_(std::move(peer)) {}
+  TcpPipe(tcp::socket socket, std::string peer) : socket_(std::move(socket)), peer_(std::move(peer)) {
+    boost::system::error_code ignored;
+    std::ignore = socket_.non_blocking(true, ignored);
+  }
 
   Async<size_t> ReadSome(std::span<char> buffer) override {
+    // Asio tells of the end once, and a further read would wait for ever.
+    if (has_ended_) co_return 0;
     const auto [error, size] = co_await socket_.async_read_some(asio::buffer(buffer), asio::as_tuple);
+    has_ended_ = error && error != asio::error::operation_aborted;
     co_return CheckRead(*this, error, size);
   }
 
   Async<void> Write(std::string_view head, std::string_view bytes, bool /*is_last*/) override {
-    const std::array<asio::const_buffer, 2> buffers = {asio::buffer(head), asio::buffer(bytes)};
+    std::array<asio::const_buffer, 2> buffers = {asio::buffer(head), asio::buffer(bytes)};
+    // Most writes fit the socket's buffer, and are spared a turn of the event loop. A failure comes again below.
+    boost::system::error_code ignored;
+    const size_t sent = socket_.write_some(buffers, ignored);
+    if (sent == head.size() + bytes.size()) co_return;
+    buffers[0] += sent;
+    buffers[1] += sent - std::min(sent, head.size());
     const auto [error, written] = co_await asio::async_write(socket_, buffers, asio::as_tuple);
     CheckWritten(*this, error);
   }
@@ -39,6 +51,7 @@ class TcpPipe : public Pipe {
  private:
   tcp::socket socket_;
   const std::string peer_;
+  bool has_ended_ = false;
 };
 
 }  // namespace

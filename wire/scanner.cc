@@ -36,7 +36,8 @@ size_t FixedSize(uint8_t type) {
 
 uint64_t Length(const uint8_t* bytes) {
   const int32_t length = boost::endian::load_big_s32(bytes);
-  if (length < 0) throw WireError("malformed message: a negative length");
+  if (length < 0) [[unlikely]]
+    throw WireError("malformed message: a negative length");
   return static_cast<uint64_t>(length);
 }
 
@@ -56,6 +57,7 @@ size_t MessageScanner::Feed(std::string_view data) {
     used += skipped;
     if (skip_ > 0 || done()) return used;
 
+    if (state_ == State::kString && carried_ == 0) used += SkipStrings(data.substr(used));
     const size_t needed = BytesNeeded(state_);
     const uint8_t* header = bytes + used;
     const size_t taken = std::min(needed - carried_, data.size() - used);
@@ -69,7 +71,23 @@ size_t MessageScanner::Feed(std::string_view data) {
     }
     seen_ += needed;
     Advance(header);
+    Skip(0);  // Headers count towards the limit too.
   }
+}
+
+size_t MessageScanner::SkipStrings(std::string_view data) {
+  Container& list = open_.back();
+  if (list.types != std::array<uint8_t, 2>{thrift::T_STRING, thrift::T_STRING}) return 0;
+  uint64_t remaining = list.remaining;
+  size_t used = 0;
+  for (; remaining > 0 && data.size() - used >= 4; --remaining) {
+    const uint64_t size = 4 + Length(reinterpret_cast<const uint8_t*>(data.data() + used));
+    if (size > data.size() - used) break;
+    used += size;
+  }
+  list.remaining = remaining;
+  seen_ += used;
+  return used;
 }
 
 void MessageScanner::Advance(const uint8_t* bytes) {
@@ -133,6 +151,10 @@ void MessageScanner::BeginValue(uint8_t type) {
 }
 
 void MessageScanner::BeginCollection(uint8_t first_type, uint8_t second_type, uint64_t values) {
+  // Even if it is empty: Thrift's readers put these into an enum.
+  for (const uint8_t type : {first_type, second_type}) {
+    if (type > thrift::T_UUID) throw WireError(absl::StrCat("malformed message: unknown type ", type));
+  }
   if (FixedSize(first_type) > 0 && FixedSize(second_type) > 0) {
     Skip(values * (FixedSize(first_type) + FixedSize(second_type)) / 2);
     return;

@@ -32,6 +32,8 @@ class MessageScanner {
     uint64_t remaining = 0;
   };
 
+  // Passes over the strings of a list that `data` holds whole, short of the last. Returns their size.
+  size_t SkipStrings(std::string_view data);
   void Advance(const uint8_t* bytes);
   void Next();
   void BeginValue(uint8_t type);

@@ -48,7 +48,9 @@ class TlsPipe : public Pipe {
   }
 
   Async<size_t> ReadSome(std::span<char> buffer) override {
+    if (has_ended_) co_return 0;
     const auto [error, size] = co_await stream_.async_read_some(asio::buffer(buffer), asio::as_tuple);
+    has_ended_ = error && error != asio::error::operation_aborted;
     co_return CheckRead(*this, error, size);
   }
 
@@ -67,6 +69,7 @@ class TlsPipe : public Pipe {
   const Tls tls_;
   ssl::stream<asio::ip::tcp::socket> stream_;
   const std::string peer_;
+  bool has_ended_ = false;
 };
 
 absl::StatusOr<Tls> Load(ssl::context::method method, std::string_view files,

@@ -47,6 +47,7 @@ TEST(Scanner, RejectsBadMessagesFromTheirFirstBytes) {
   for (const auto& [bytes, reason] : std::map<std::string, std::string>{
            {"GET / HTTP/1.1", "not Thrift's binary protocol"},
            {header + "\x63\x00\x01"s, "unknown type 99"},
+           {header + "\x0f\x00\x01\x64\x00\x00\x00\x00"s, "unknown type 100"},
            {header + "\x0b\x00\x01\xff\xff\xff\xff"s, "a negative length"},
            {header + "\x0b\x00\x01\x00\x01\x00\x00"s, "longer than the limit of 1000 bytes"},
            {header + "\x0f\x00\x01\x0c\x00\x01\x00\x00"s, "longer than the limit of 1000 bytes"},
@@ -59,6 +60,15 @@ TEST(Message, ReplacingAStringLeavesEveryOtherByte) {
   const std::string changed = WithStringField(SomeCall(), 2, "SELECT 'longer'");
   EXPECT_EQ(Decode<hs2::ExecuteRequest>(changed).value().statement, "SELECT 'longer'");
   EXPECT_EQ(WithStringField(changed, 2, "SELECT 1"), SomeCall());
+}
+
+TEST(Message, ACallMayNotHoldHugeMaps) {
+  hs2::OpenSessionRequest request;
+  request.__isset.configuration = true;
+  for (int i = 0; i < 65'536; ++i) request.configuration[std::to_string(i)];
+  EXPECT_TRUE(Decode<hs2::OpenSessionRequest>(EncodeCall("OpenSession", request)));
+  request.configuration["one more"];
+  EXPECT_THROW(Decode<hs2::OpenSessionRequest>(EncodeCall("OpenSession", request)), WireError);
 }
 
 TEST(Rows, SurviveBothEncodings) {
