@@ -51,7 +51,7 @@ const Dialect& HiveDialect() {
                        "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000",
                        "SET hive.exec.max.dynamic.partitions.pernode=1000000",
                        "SET hive.optimize.sort.dynamic.partition.threshold=-1", "SET hive.merge.mapredfiles=false",
-                       "SET hive.merge.tezfiles=false",
+                       "SET hive.merge.tezfiles=false", "SET hive.variable.substitute=false",
                        // Once renamed, the default partition would be no value of an integer column.
                        "SET hive.typecheck.on.insert=false"},
       .create_like = "CREATE TABLE $0 LIKE $1",

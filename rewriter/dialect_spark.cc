@@ -92,8 +92,9 @@ const Dialect& SparkDialect() {
       .job_settings = {"SET spark.sql.files.ignoreCorruptFiles=false", "SET spark.sql.files.ignoreMissingFiles=false",
                        "SET spark.sql.maxMetadataStringLength=2000000000", "SET spark.sql.files.maxRecordsPerFile=0",
                        "SET spark.sql.parser.escapedStringLiterals=false",
-                       "SET hive.exec.dynamic.partition.mode=nonstrict",
-                       "SET hive.exec.max.dynamic.partitions=1000000"},
+                       "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000",
+                       // No quoting keeps ${x} in a column's name from being replaced.
+                       "SET spark.sql.variable.substitute=false"},
       .create_like = "CREATE TABLE $0 LIKE $1",
       .create_external_like = "CREATE TABLE $0 LIKE $1 LOCATION $2",
       .create_scratch = "CREATE TABLE $0 (unused INT) PARTITIONED BY ($1) STORED AS TEXTFILE",

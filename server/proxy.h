@@ -6,78 +6,21 @@
 #include <boost/asio/thread_pool.hpp>
 #include <cstddef>
 #include <functional>
-#include <list>
 #include <map>
 #include <set>
 #include <thread>
 
 #include "absl/time/clock.h"
 #include "lifecycle/commands/workbench.h"
-#include "rewriter/facts.h"
+#include "server/command_threads.h"
 #include "server/cookies.h"
 #include "server/door.h"
 #include "server/metrics.h"
+#include "server/recent_answers.h"
 #include "server/sessions.h"
 #include "server/statement_log.h"
 
 namespace seam {
-
-// A thread for each of seam's own statements, which may run for hours. For the I/O thread only.
-class CommandThreads {
- public:
-  static constexpr size_t kMost = 128;
-
-  // False if there are too many already.
-  bool Start(std::function<void()> work) {
-    threads_.remove_if([](const Entry& entry) { return entry.done.load(); });
-    if (threads_.size() >= kMost) return false;
-    Entry& entry = threads_.emplace_back();
-    entry.thread = std::jthread([&entry, work = std::move(work)] {
-      work();
-      entry.done = true;
-    });
-    return true;
-  }
-
-  void Join() { threads_.clear(); }
-
- private:
-  struct Entry {
-    std::atomic<bool> done = false;
-    std::jthread thread;
-  };
-  std::list<Entry> threads_;
-};
-
-// The names that were lately found to be plain tables or functions. For the I/O thread only.
-class RecentAnswers {
- public:
-  // `version` is that of the table's layout, or 0.
-  const Answer* Find(const Question& question, int64_t version) const {
-    const auto found = entries_.find(question);
-    const bool holds = found != entries_.end() && found->second.version == version && found->second.until > absl::Now();
-    return holds ? &found->second.answer : nullptr;
-  }
-
-  void Keep(const Question& question, int64_t version, const Answer& answer, absl::Duration lifetime) {
-    if (entries_.size() >= kMost) entries_.clear();
-    if (lifetime > absl::ZeroDuration()) entries_[question] = {answer, version, absl::Now() + lifetime};
-  }
-
-  // For when a name may have come to mean something else.
-  void Forget(const WordSet& words) {
-    std::erase_if(entries_, [&words](const auto& entry) { return words.MayMention(entry.first.name.table); });
-  }
-
- private:
-  static constexpr size_t kMost = 20'000;
-  struct Entry {
-    Answer answer;
-    int64_t version = 0;
-    absl::Time until;
-  };
-  std::map<Question, Entry> entries_;
-};
 
 class Client;
 class Shadow;

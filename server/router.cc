@@ -10,15 +10,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/substitute.h"
 #include "lifecycle/commands/reconcile.h"
 #include "lifecycle/drop/leftover_check.h"
 #include "rewriter/glance.h"
 #include "rewriter/screen.h"
-#include "rewriter/sql_text.h"
 #include "server/inquiry.h"
 #include "server/pools.h"
+#include "server/session_state.h"
 #include "server/shadow.h"
 #include "server/variables.h"
 
@@ -26,9 +24,6 @@ namespace seam {
 namespace {
 
 namespace asio = boost::asio;
-
-// Up to this many changed tables are refreshed whatever the statement names, since a view may read them.
-constexpr size_t kFewStaleTables = 8;
 
 // Even a pass over the words of a longer statement would hold other connections up.
 constexpr size_t kLongStatement = size_t{64} << 10;
@@ -116,37 +111,15 @@ class Router {
     return true;
   }
 
-  Async<absl::Status> LearnDialect() {
-    if (proxy_.dialect != nullptr) co_return absl::OkStatus();
-    const absl::StatusOr<std::string> product = co_await engine_.ProductName(session_.handle);
-    const absl::StatusOr<const Dialect*> dialect = product.ok() ? DialectOfProduct(*product) : product.status();
-    proxy_.dialect = dialect.value_or(nullptr);
-    co_return dialect.status();
-  }
-
-  Async<absl::StatusOr<CurrentDatabase>> LearnDatabase() {
-    if (session_.database) co_return *session_.database;
-    const absl::StatusOr<ResultSet> result =
-        co_await engine_.Execute(session_.handle, std::string(proxy_.dialect->current_database));
-    if (!result.ok()) co_return result.status();
-    if (result->rows.empty() || result->columns.empty())
-      co_return absl::InternalError("the engine names no current database");
-    const ResultSet::Row& row = result->rows.front();
-    const CurrentDatabase database{absl::AsciiStrToLower(absl::StrReplaceAll(row.back().value_or(""), {{"`", ""}})),
-                                   row.size() == 1 || row.front() == proxy_.dialect->default_catalog};
-    if (session_.moving_statements == 0) session_.database = database;
-    co_return database;
-  }
-
   Async<absl::Status> MakePlan() {
     absl::StatusOr<std::string> sql = request_.statement;
-    absl::Status known = co_await LearnDialect();
+    absl::Status known = co_await LearnDialect(proxy_, engine_, session_);
     if (known.ok() && proxy_.dialect->substitutes_variables && absl::StrContains(*sql, "${")) {
       sql = co_await SubstituteVariables(engine_, request_);
       known = sql.status();
     }
     absl::StatusOr<CurrentDatabase> database = CurrentDatabase();
-    if (known.ok()) database = co_await LearnDatabase();
+    if (known.ok()) database = co_await LearnDatabase(*proxy_.dialect, engine_, session_);
     known.Update(database.status());
     // With nothing enrolled, seam only looks for marks, which an engine that it cannot question does not have.
     const bool is_precaution = snapshot().layouts().empty() && !absl::IsUnauthenticated(known);
@@ -274,7 +247,15 @@ class Router {
                                " for the files of dropped partitions: ", warning.status().message());
       if (!warning->empty()) route_.plan.warnings.push_back(*warning);
     }
-    if (absl::Status refreshed = co_await RefreshStaleTables(); !refreshed.ok()) co_return refreshed;
+    const absl::Status refreshed =
+        co_await RefreshStaleTables(proxy_, engine_, session_, *route_.relayed.pin, route_.plan, route_.catalog_prefix);
+    if (!refreshed.ok()) co_return refreshed;
+    if (route_.plan.rewritten && proxy_.dialect->substitutes_variables) {
+      absl::Status sound = co_await ProtectNames(engine_, request_, *route_.plan.rewritten);
+      for (std::string& statement : route_.plan.prelude)
+        sound.Update(co_await ProtectNames(engine_, request_, statement));
+      if (!sound.ok()) co_return sound;
+    }
 
     for (const std::string& statement : route_.plan.prelude) {
       const absl::Status prepared = (co_await engine_.Execute(session_.handle, statement)).status();
@@ -307,31 +288,6 @@ class Router {
       return absl::OkStatus();
     });
     return opened.ok() ? warning : absl::UnavailableError(opened.message());
-  }
-
-  Async<absl::Status> RefreshStaleTables() {
-    for (TableName& table : site_.traffic.ChangesSince(session_.changes_seen))
-      session_.stale_tables.insert(std::move(table));
-    if (session_.stale_tables.empty()) co_return absl::OkStatus();
-    if (absl::Status learnt = co_await LearnDialect(); !learnt.ok()) co_return learnt;
-    const std::string_view refresh = proxy_.dialect->refresh_session;
-    for (const TableName& table : std::set(session_.stale_tables)) {
-      const Layout* owner = snapshot().Find(snapshot().RootOf(table));
-      const bool named =
-          words_.MayMention(table.table) ||
-          (owner != nullptr && (words_.MayMention(owner->name.table) || words_.MayMention(owner->AllView().table)));
-      if (!named && session_.stale_tables.size() > kFewStaleTables) continue;
-      if (!refresh.empty()) {
-        const absl::Status refreshed =
-            (co_await engine_.Execute(session_.handle,
-                                      absl::Substitute(refresh, route_.catalog_prefix + QuoteName(table))))
-                .status();
-        const bool needed = std::ranges::count(route_.plan.tables, owner) > 0 && !absl::IsNotFound(refreshed);
-        if (!refreshed.ok() && (needed || absl::IsUnauthenticated(refreshed))) co_return refreshed;
-      }
-      session_.stale_tables.erase(table);
-    }
-    co_return absl::OkStatus();
   }
 
   Proxy& proxy_;

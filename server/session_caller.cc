@@ -5,6 +5,7 @@
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
+#include "server/variables.h"
 
 namespace seam {
 namespace {
@@ -24,6 +25,10 @@ struct Call {
 Async<absl::StatusOr<ResultSet>> RunInSession(Call call) {
   const std::unique_ptr<EngineLink> engine =
       co_await EngineLink::Connect(call.session->login.engine, call.session->login.credentials);
+  if (call.proxy.dialect->substitutes_variables) {
+    const absl::Status sound = co_await CheckNamesSurvive(*engine, call.request, call.request.statement);
+    if (!sound.ok()) co_return sound;
+  }
   absl::StatusOr<Route> route =
       co_await RouteStatement(call.proxy, *engine, *call.session, call.request, call.clearance);
   if (!route.ok()) co_return route.status();

@@ -12,6 +12,14 @@ namespace {
 
 constexpr size_t kMostVariables = 200;
 
+absl::Status TooManyVariables() {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the statement is too long, or has more than ", kMostVariables, " variables"));
+}
+
+// Spark replaces an unknown variable with nothing, and does not look at the result again.
+std::string Escaped(std::string_view reference) { return absl::StrCat("$${seam_nothing}", reference.substr(1)); }
+
 // The innermost references, with their braces.
 std::set<std::string> ReferencesIn(std::string_view sql) {
   std::set<std::string> references;
@@ -49,12 +57,11 @@ Async<absl::StatusOr<std::string>> SubstituteVariables(EngineLink& engine, const
   std::set<std::string> asked;
   while (true) {
     std::map<std::string, std::string> values;
-    for (const std::string& reference : ReferencesIn(sql)) {
+    const std::set<std::string> references = ReferencesIn(sql);
+    if (references.size() > kMostVariables) co_return TooManyVariables();
+    for (const std::string& reference : references) {
       if (!asked.insert(reference).second) continue;  // The engine leaves it as it is.
-      if (asked.size() > kMostVariables || sql.size() > kMaxStatementBytes) {
-        co_return absl::ResourceExhaustedError(
-            absl::StrCat("the statement is too long, or has more than ", kMostVariables, " variables"));
-      }
+      if (asked.size() > kMostVariables || sql.size() > kMaxStatementBytes) co_return TooManyVariables();
       absl::StatusOr<std::string> value = co_await ValueOf(engine, request, reference);
       if (!value.ok()) co_return value;
       values[reference] = *std::move(value);
@@ -62,6 +69,30 @@ Async<absl::StatusOr<std::string>> SubstituteVariables(EngineLink& engine, const
     if (values.empty()) co_return sql;
     absl::StrReplaceAll(values, &sql);
   }
+}
+
+Async<absl::Status> CheckNamesSurvive(EngineLink& engine, const hs2::ExecuteRequest& request, std::string sql) {
+  const std::set<std::string> references = ReferencesIn(sql);
+  if (references.size() > kMostVariables) co_return TooManyVariables();
+  for (const std::string& reference : references) {
+    const absl::StatusOr<std::string> value = co_await ValueOf(engine, request, reference);
+    if (!value.ok()) co_return value.status();
+    if (*value == reference) continue;
+    co_return absl::FailedPreconditionError(
+        absl::StrCat("a name in the table's definition holds ", reference,
+                     ", which this session would replace. Turn its substitution of variables off."));
+  }
+  co_return absl::OkStatus();
+}
+
+Async<absl::Status> ProtectNames(EngineLink& engine, const hs2::ExecuteRequest& request, std::string& sql) {
+  std::map<std::string, std::string> escapes;
+  for (const std::string& reference : ReferencesIn(sql)) escapes[reference] = Escaped(reference);
+  if (escapes.empty()) co_return absl::OkStatus();
+  const absl::StatusOr<std::string> probed = co_await ValueOf(engine, request, Escaped("${x}"));
+  if (probed.value_or("") != "${x}") co_return co_await CheckNamesSurvive(engine, request, sql);
+  absl::StrReplaceAll(escapes, &sql);
+  co_return absl::OkStatus();
 }
 
 }  // namespace seam

@@ -12,4 +12,9 @@ namespace seam {
 // The statement as the engine would parse it.
 Async<absl::StatusOr<std::string>> SubstituteVariables(EngineLink& engine, const hs2::ExecuteRequest& request);
 
+// For SQL that seam has written, whose variables it has substituted already. A column's name may hold ${x}, which no
+// quoting protects. The first fails if the session would replace any of it; the second, only if it cannot be escaped.
+Async<absl::Status> CheckNamesSurvive(EngineLink& engine, const hs2::ExecuteRequest& request, std::string sql);
+Async<absl::Status> ProtectNames(EngineLink& engine, const hs2::ExecuteRequest& request, std::string& sql);
+
 }  // namespace seam

@@ -1,0 +1,66 @@
+#include "server/session_state.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
+#include "rewriter/sql_text.h"
+
+namespace seam {
+namespace {
+
+// Up to this many changed tables are refreshed whatever the statement names, since a view may read them.
+constexpr size_t kFewStaleTables = 8;
+
+}  // namespace
+
+Async<absl::Status> LearnDialect(Proxy& proxy, EngineLink& engine, const Session& session) {
+  if (proxy.dialect != nullptr) co_return absl::OkStatus();
+  const absl::StatusOr<std::string> product = co_await engine.ProductName(session.handle);
+  const absl::StatusOr<const Dialect*> dialect = product.ok() ? DialectOfProduct(*product) : product.status();
+  // Another session may have learnt it meanwhile.
+  if (dialect.ok()) proxy.dialect = *dialect;
+  co_return dialect.status();
+}
+
+Async<absl::StatusOr<CurrentDatabase>> LearnDatabase(const Dialect& dialect, EngineLink& engine, Session& session) {
+  if (session.database) co_return *session.database;
+  const absl::StatusOr<ResultSet> result =
+      co_await engine.Execute(session.handle, std::string(dialect.current_database));
+  if (!result.ok()) co_return result.status();
+  if (result->rows.empty() || result->columns.empty())
+    co_return absl::InternalError("the engine names no current database");
+  const ResultSet::Row& row = result->rows.front();
+  const CurrentDatabase database{absl::AsciiStrToLower(absl::StrReplaceAll(row.back().value_or(""), {{"`", ""}})),
+                                 row.size() == 1 || row.front() == dialect.default_catalog};
+  if (session.moving_statements == 0) session.database = database;
+  co_return database;
+}
+
+Async<absl::Status> RefreshStaleTables(Proxy& proxy, EngineLink& engine, Session& session, const Pin& pin,
+                                       const Plan& plan, const std::string& catalog_prefix) {
+  for (TableName& table : proxy.workbench.site.traffic.ChangesSince(session.changes_seen))
+    session.stale_tables.insert(std::move(table));
+  if (session.stale_tables.empty()) co_return absl::OkStatus();
+  if (absl::Status learnt = co_await LearnDialect(proxy, engine, session); !learnt.ok()) co_return learnt;
+  const std::string_view refresh = proxy.dialect->refresh_session;
+  const WordSet& words = pin.words();
+  for (const TableName& table : std::set(session.stale_tables)) {
+    const Layout* owner = pin.snapshot().Find(pin.snapshot().RootOf(table));
+    const bool named =
+        words.MayMention(table.table) ||
+        (owner != nullptr && (words.MayMention(owner->name.table) || words.MayMention(owner->AllView().table)));
+    if (!named && session.stale_tables.size() > kFewStaleTables) continue;
+    if (!refresh.empty()) {
+      const std::string sql = absl::Substitute(refresh, catalog_prefix + QuoteName(table));
+      const absl::Status refreshed = (co_await engine.Execute(session.handle, sql)).status();
+      const bool needed = std::ranges::count(plan.tables, owner) > 0 && !absl::IsNotFound(refreshed);
+      if (!refreshed.ok() && (needed || absl::IsUnauthenticated(refreshed))) co_return refreshed;
+    }
+    session.stale_tables.erase(table);
+  }
+  co_return absl::OkStatus();
+}
+
+}  // namespace seam
