@@ -9,7 +9,10 @@ PREFIX ?= /usr/local
 # The tests that use the catalog, and do not look into its file.
 ON_BOTH_CATALOGS := admin ddl drop generated job_faults jobs policies statistics writes
 
-.PHONY: build configure install package demo test test-full unit bench lint format golden clean
+# The tests of the protocol, and of jobs that run beside readers.
+UNDER_SANITIZERS := proxy transports limits endurance engines admin
+
+.PHONY: build configure install package demo test test-full unit bench fuzz sanitize lint format golden clean
 
 build: configure
 	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS) --target seam
@@ -39,8 +42,23 @@ test-full: unit
 	$(TESTBED) pytest
 	SEAM_TEST_CATALOG=postgres $(TESTBED) pytest -m "not full" $(ON_BOTH_CATALOGS:%=tests/system/test_%.py)
 
-bench: build
+bench: configure
+	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS) --target seam benchmarks
 	$(TESTBED) python -m bench.run $(BENCH)
+
+# Short and seeded, unless MINUTES says how long each target is to run.
+fuzz:
+	$(TOOLCHAIN) cmake --preset asan
+	$(TOOLCHAIN) cmake --build --preset asan --parallel $(JOBS) --target fuzzers
+	tools/with-sanitizer asan python -m tests.fuzz.run --jobs $(JOBS) $(if $(MINUTES),--minutes $(MINUTES))
+
+sanitize: sanitize-asan sanitize-tsan
+
+sanitize-%:
+	$(TOOLCHAIN) cmake --preset $*
+	$(TOOLCHAIN) cmake --build --preset $* --parallel $(JOBS) --target seam unit_tests
+	tools/with-sanitizer $* build/$*/bin/unit_tests
+	tools/with-sanitizer $* pytest -m "not full" $(UNDER_SANITIZERS:%=tests/system/test_%.py)
 
 lint: configure
 	$(TOOLCHAIN) cmake --build --preset release --parallel $(JOBS)

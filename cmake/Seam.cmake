@@ -13,6 +13,16 @@ function(seam_library name)
   target_compile_options(${name} PRIVATE ${SEAM_WARNINGS})
   target_link_libraries(${name} PUBLIC absl::check absl::flat_hash_map absl::flat_hash_set absl::log absl::status
                                        absl::status_builder absl::statusor absl::str_format absl::strings absl::time)
+  # Only where clang-tidy does not have to read the result.
+  if(SEAM_PRECOMPILE)
+    target_precompile_headers(${name} PRIVATE <algorithm> <functional> <map> <memory> <ranges> <set>
+                              <absl/log/log.h> <absl/status/status_macros.h> <absl/status/statusor.h>
+                              <absl/strings/str_cat.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
+    if(name MATCHES "wire|server")
+      target_precompile_headers(${name} PRIVATE <boost/asio/co_spawn.hpp> <boost/asio/ip/tcp.hpp>
+                                <boost/asio/steady_timer.hpp> <boost/asio/thread_pool.hpp>)
+    endif()
+  endif()
 endfunction()
 
 # Generated source, in the folder "generated" of the caller's build directory: its headers count as system headers.

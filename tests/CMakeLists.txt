@@ -6,4 +6,6 @@ add_executable(unit_tests ${sources})
 target_compile_options(unit_tests PRIVATE -O1)
 target_compile_definitions(unit_tests PRIVATE SEAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE seam_lifecycle GTest::gmock GTest::gtest_main)
-gtest_discover_tests(unit_tests)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+add_subdirectory(fuzz)
