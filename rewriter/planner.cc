@@ -43,11 +43,12 @@ void NoteTemporary(Tokens tokens, Plan& plan) {
 
 // Most statements need no step that works on tokens, and are spared a second pass of the lexer.
 bool NeedsTokens(std::string_view sql) {
-  return AnyWord(sql, [](std::string_view word) {
-    static const auto* const kWords = new std::set<std::string_view>{
-        "begin", "cache", "declare", "function", "identifier", "immediate", "temp", "temporary", "var", "variable"};
-    return kWords->contains(word);
-  });
+  return sql.size() > kMaxStatementBytes || AnyWord(sql, [](std::string_view word) {
+           static const auto* const kWords =
+               new std::set<std::string_view>{"begin",     "cache", "declare",   "function", "identifier",
+                                              "immediate", "temp",  "temporary", "var",      "variable"};
+           return kWords->contains(word);
+         });
 }
 
 absl::StatusOr<Plan> PlanText(Rewriting& rewriting, const Context& context, const Setting& setting);
@@ -173,7 +174,8 @@ absl::StatusOr<Plan> PlanText(Rewriting& rewriting, const Context& context, cons
 
 // What follows EXPLAIN REWRITE, if the statement starts so.
 std::optional<std::string_view> ExplainedStatement(std::string_view sql, const Dialect& dialect) {
-  if (!AnyWord(sql, [](std::string_view word) { return word == "rewrite"; })) return std::nullopt;
+  if (sql.size() > kMaxStatementBytes || !AnyWord(sql, [](std::string_view word) { return word == "rewrite"; }))
+    return std::nullopt;
   const std::vector<Token> tokens = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
   if (Tokens rest = tokens; !Consume(rest, {"explain", "rewrite"})) return std::nullopt;
   return absl::StripAsciiWhitespace(sql.substr(tokens[1].span.end));

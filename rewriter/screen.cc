@@ -55,6 +55,8 @@ bool ConcernsSeam(std::string_view sql, const Snapshot& snapshot, const Temporar
 }
 
 bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Temporaries& temporaries) {
+  // The planner would refuse it or relay it, by this alone.
+  if (sql.size() > kMaxStatementBytes) return ConcernsSeam(sql, snapshot, temporaries);
   const bool has_call = absl::StrContains(sql, '(');
   const bool any_enrolled = !snapshot.layouts().empty();
   const auto may_lead_to_tables = [&](std::string_view word) {

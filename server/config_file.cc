@@ -1,10 +1,5 @@
 #include <cerrno>
 #include <sstream>
-#include <toml++/impl/preprocessor.h>
-// toml++ 3.3 has Clang assume things of its input that a bad file does not meet.
-#undef TOML_ASSUME
-#define TOML_ASSUME(...) static_assert(true)
-#include <toml++/toml.h>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
@@ -12,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "server/config.h"
+#include "server/toml.h"
 
 namespace seam {
 namespace {

@@ -179,11 +179,11 @@ bool FilterRows(hs2::RowSet& rows, const std::function<bool(ResultSet::Row&)>& k
 }
 
 bool IsEmpty(const hs2::RowSet& rows) {
-  bool empty_column = false;
+  std::optional<size_t> values;
   for (const hs2::Column& column : rows.columns) {
-    VisitMember(column, [&empty_column](const auto& known) { empty_column = known.values.empty(); });
+    VisitMember(column, [&values](const auto& known) { values = values.value_or(0) + known.values.size(); });
   }
-  return rows.rows.empty() && empty_column;
+  return rows.rows.empty() && values == 0;
 }
 
 }  // namespace seam

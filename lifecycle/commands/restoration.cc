@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/codec.h"
 #include "lifecycle/commands/census.h"
-#include "lifecycle/commands/policy_commands.h"
+#include "lifecycle/commands/set_policy.h"
 #include "lifecycle/months/marks.h"
 #include "lifecycle/months/statistics.h"
 

@@ -2,9 +2,11 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "lifecycle/engine/sql_warehouse.h"
 #include "rewriter/branches.h"
@@ -51,6 +53,19 @@ InsertParts PartsOf(const Layout& layout, const TableInfo& target, const std::op
   return parts;
 }
 
+// The x of each ${x} that could be a setting's name.
+std::set<std::string> SettingsNamedIn(const std::vector<Column>& columns) {
+  std::set<std::string> names;
+  for (const Column& column : columns) {
+    for (std::string_view rest : absl::StrSplit(absl::StrCat(column.name, " ", column.type), "${")) {
+      const std::string_view name = rest.substr(0, rest.find('}'));
+      const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_'; };
+      if (!name.empty() && name != rest && std::ranges::all_of(name, is_plain)) names.emplace(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> SqlWarehouse::FreshSource(const Layout& layout, const Selection& rows) {
@@ -74,6 +89,14 @@ absl::StatusOr<std::string> SqlWarehouse::FreshSource(const Layout& layout, cons
 
 absl::Status SqlWarehouse::Copy(const Layout& layout, const Selection& rows, const TableInfo& target,
                                 const std::optional<Generation>& generation, const WriteShape& shape) {
+  // Hadoop replaces ${x} in the schema that it hands to a writer. The copy would verify, and be NULL to other sessions.
+  for (const std::string& setting : SettingsNamedIn(layout.data_columns)) {
+    ABSL_ASSIGN_OR_RETURN(const ResultSet value, Query("SET " + setting));
+    if (value.rows.empty() || absl::StrContains(value.rows.front().back().value_or(""), "undefined")) continue;
+    return absl::FailedPreconditionError(
+        absl::StrCat("a column's name holds ${", setting,
+                     "}, which the engine would replace in the files. Connect without that setting"));
+  }
   ABSL_ASSIGN_OR_RETURN(const std::string source, FreshSource(layout, rows));
   if (!shape.codec.empty() && shape.format != FileFormat::kText) {
     const bool orc = shape.format == FileFormat::kOrc;

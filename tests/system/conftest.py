@@ -1,5 +1,6 @@
 """One Spark, one Hive and one HDFS serve the whole run. Each test module gets databases of its own."""
 
+import functools
 import itertools
 import os
 import signal
@@ -141,3 +142,10 @@ def open_place(request, tmp_path_factory):
     yield opener
     for place in places:
         place.close()
+
+
+@pytest.fixture(scope="module")
+def places(open_place):
+    """The same, but a module's tests share each place."""
+    shared = functools.cache(open_place)
+    return lambda engine="spark", files="disk", config="": shared(engine, files, config)

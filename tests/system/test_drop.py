@@ -19,18 +19,6 @@ ALL = ["dt=1/last_dt=1", "dt=1/last_dt=2", "dt=10/last_dt=1", "dt=2/last_dt=1", 
 
 
 @pytest.fixture(scope="module")
-def places(open_place):
-    made = {}
-
-    def place(engine="spark", files="disk", config=""):
-        if (engine, files, config) not in made:
-            made[engine, files, config] = open_place(engine, files, config)
-        return made[engine, files, config]
-
-    return place
-
-
-@pytest.fixture(scope="module")
 def tapped(open_place, spark):
     tap = Tap(spark.port)
     return open_place(config='[scheduler]\nfirst_retry = "1 second"', engine_port=tap.port), tap

@@ -15,12 +15,6 @@ NULL = "__HIVE_DEFAULT_PARTITION__"
 ENGINES = ["spark", pytest.param("hive", marks=FULL), pytest.param("spark3", marks=FULL)]
 
 
-@pytest.fixture(scope="module")
-def places(open_place):
-    opened = {}
-    return lambda engine: opened.get(engine) or opened.setdefault(engine, open_place(engine))
-
-
 @pytest.fixture(params=ENGINES)
 def place(request, places):
     return places(request.param)

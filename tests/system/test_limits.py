@@ -63,6 +63,8 @@ def test_silent_clients_are_cut_and_silent_calls_are_not(spark, start_seam, cert
     [
         ("[limits]\nmax_connections = 1\nmax_conections = 2", "seam.toml:3: unknown key 'limits.max_conections'"),
         ("[limits]\nmax_connections = 1\n\n[tls", "seam.toml:4: "),
+        ("[limits]\nmax_connections = 1é", "seam.toml:2: "),
+        ("[limits]\n[!]", "seam.toml:2: "),
         ('drop_default = "engine"\n[limits]\nmax_connections = 1', "a change of drop_default takes a restart"),
         (
             '[[storage.webhdfs]]\nfile_system = "hdfs://a"\nurls = "http://127.0.0.1:1"',

@@ -65,11 +65,14 @@ def test_columns(open_place, engine):
     # Jobs open their sessions with the caller's settings.
     owner = Client(place.seam.port, place.database, configuration={"set:hivevar:x": "replaced"})
     owner.run(f"ALTER TABLE {table} SET PARTITION POLICY")
-    owner.run(f"ALTER TABLE {table} MERGE PARTITIONS FOR '201801'")
+    merge = f"ALTER TABLE {table} MERGE PARTITIONS FOR '201801'"
+    if place.is_spark:
+        assert "would replace in the files" in place.refused(merge, owner)
+    (place.via if place.is_spark else owner).run(merge)
     assert_same(place.via.run(f"SELECT * FROM {table} t"), expected)
     if not place.is_spark:
         assert "holds ${x}, which this session would replace" in place.refused(f"SELECT * FROM {table}", owner)
         owner.run(NO_VARIABLES[engine])
-    assert_same(owner.run(f"SELECT * FROM {table} t"), expected)
-    owner.run(f"ALTER TABLE {table} SPLIT PARTITIONS FOR '201801'")
+    assert_same(owner.run(f"SELECT * FROM {table} t"), owner.run(f"SELECT * FROM {twin} t"))
+    place.via.run(f"ALTER TABLE {table} SPLIT PARTITIONS FOR '201801'")
     assert_same(place.via.run(f"SELECT * FROM {table} t"), expected)

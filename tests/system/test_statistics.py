@@ -18,12 +18,6 @@ ROWS = """
     (40, 0, 'plum', 3.0, TIMESTAMP '2018-03-11 07:00:00', array(5), '2018031107')"""
 
 
-@pytest.fixture(scope="module")
-def places(open_place):
-    opened = {}
-    return lambda engine: opened.get(engine) or opened.setdefault(engine, open_place(engine))
-
-
 def merged(place, policy="", stored="PARQUET"):
     """January is archived, February merged, and March as it was."""
     columns = "id INT, amt DECIMAL(5, 2), name STRING, f DOUBLE, seen TIMESTAMP, tags ARRAY<INT>"

@@ -12,7 +12,7 @@
 #include "lifecycle/commands/month_commands.h"
 #include "lifecycle/commands/old_copies.h"
 #include "lifecycle/commands/open_jobs.h"
-#include "lifecycle/commands/policy_commands.h"
+#include "lifecycle/commands/set_policy.h"
 #include "lifecycle/commands/unmerging.h"
 #include "tests/unit/fixtures.h"
 #include "tests/unit/memory_engine.h"

@@ -1,4 +1,4 @@
-#include "lifecycle/commands/policy_commands.h"
+#include "lifecycle/commands/set_policy.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lifecycle/commands/enrolment.h"
-#include "lifecycle/commands/month_commands.h"
+#include "lifecycle/commands/notebook.h"
 #include "lifecycle/commands/open_jobs.h"
 #include "lifecycle/months/adoption.h"
 #include "lifecycle/months/inventory.h"
@@ -18,29 +18,6 @@
 
 namespace seam {
 namespace {
-
-// What is logged becomes the result as well, since many clients never show the log.
-class Notebook : public Observer {
- public:
-  explicit Notebook(Observer& observer) : observer_(observer) {}
-
-  void Log(std::string line) override {
-    result_.rows.push_back({line});
-    observer_.Log(std::move(line));
-  }
-  bool IsCancelled() const override { return observer_.IsCancelled(); }
-  absl::Time Now() const override { return observer_.Now(); }
-  void Pause() override { observer_.Pause(); }
-
-  ResultSet Finish(std::string headline) {
-    result_.rows.insert(result_.rows.begin(), {std::move(headline)});
-    return std::move(result_);
-  }
-
- private:
-  Observer& observer_;
-  ResultSet result_{{{"result"}}};
-};
 
 // The catalog's layout counts only while the table bears seam's mark; the mark alone is enough for a catalog that lacks
 // the table, or is older than it.
@@ -156,32 +133,6 @@ absl::Status CheckOnlyTuning(const Layout& earlier, const Layout& layout) {
   return absl::FailedPreconditionError("those keys cannot change while a job is open; see SHOW PARTITION JOBS");
 }
 
-// For a table that was dropped or made anew behind seam's back.
-absl::StatusOr<bool> IsOrphaned(const Workshop& shop, const Layout& layout) {
-  const absl::StatusOr<std::optional<Layout>> mark = ReadMark(shop.warehouse, layout.name);
-  if (absl::IsNotFound(mark.status())) return true;
-  ABSL_RETURN_IF_ERROR(mark.status());
-  if (mark->has_value()) return false;
-  for (const TableName& other : layout.OtherTables()) {
-    if (!absl::IsNotFound(shop.warehouse.Describe(other).status())) return false;
-  }
-  return true;
-}
-
-// Without the policy, the table shows only what it holds itself.
-absl::Status CheckNoLaterRows(const Workshop& shop, const Layout& layout) {
-  bool has_rows = layout.current_member > 0;
-  for (const TableName& name : layout.later_members) {
-    ABSL_ASSIGN_OR_RETURN(const Layout member, shop.LayoutOf(name));
-    ABSL_ASSIGN_OR_RETURN(const bool is_empty, IsEmpty(shop, member));
-    has_rows |= !is_empty;
-  }
-  if (!has_rows) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      "its partitioning has changed, so its rows are in several tables. Copy it with CREATE TABLE AS SELECT, and drop "
-      "it");
-}
-
 }  // namespace
 
 absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command, bool only_recovers) {
@@ -257,55 +208,6 @@ absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& comman
         absl::StrCat("Warning: the view for readers that bypass seam is not up to date: ", announced.message()));
   }
   return notebook.Finish(absl::StrCat(earlier ? "Updated " : "Enrolled ", summary));
-}
-
-absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& command) {
-  const Statement& statement = command.statement;
-  Notebook notebook(shop.observer);
-  ABSL_ASSIGN_OR_RETURN(Layout layout, shop.LayoutOf(command.table));
-  ABSL_ASSIGN_OR_RETURN(const bool orphaned, IsOrphaned(shop, layout));
-  if (!orphaned) ABSL_RETURN_IF_ERROR(CheckNoLaterRows(shop, layout));
-  if (!orphaned && !layout.months.empty() && !statement.restore) {
-    return absl::FailedPreconditionError(absl::StrCat(layout.months.size(),
-                                                      " month(s) are merged, and would be misread without the policy. "
-                                                      "UNSET PARTITION POLICY RESTORE splits them first"));
-  }
-  if (!orphaned) {
-    std::vector<MoveRequest> splits;
-    for (const auto& [month, merged] : layout.months) splits.push_back({Job::Kind::kSplit, month});
-    ABSL_ASSIGN_OR_RETURN(const ResultSet moved,
-                          RunMoves(shop, layout.name, splits, statement.dry_run, [] { return true; }));
-    for (const ResultSet::Row& row : moved.rows)
-      notebook.Log(absl::StrCat("Split ", row.front().value_or(""), ": ", row.back().value_or("")));
-  }
-  if (statement.dry_run)
-    return notebook.Finish(absl::StrCat("Dry run; nothing was changed. Would remove the policy of ", layout.name));
-
-  ABSL_ASSIGN_OR_RETURN(const auto lock, shop.Lock(command.table));
-  if (!orphaned) ABSL_RETURN_IF_ERROR(FinishAllJobs(shop, layout.name));
-  ABSL_ASSIGN_OR_RETURN(layout, shop.LayoutOf(command.table));
-  for (const auto& [month, merged] : layout.months) {
-    // A month whose hours are lost stays in the table as seam found it.
-    if (orphaned || (statement.restore && merged.hours == HourSource::kLost && merged.table == layout.name)) continue;
-    return absl::FailedPreconditionError(
-        absl::StrCat("the month ", MonthName(month), " is still merged, in ", merged.table));
-  }
-  if (!orphaned) ABSL_RETURN_IF_ERROR(CheckNoLaterRows(shop, layout));
-  for (const TableName& member : orphaned ? std::vector<TableName>() : layout.Members())
-    ABSL_RETURN_IF_ERROR(RemoveMark(shop.warehouse, member));
-  ABSL_RETURN_IF_ERROR(Unenrol(shop, layout));
-  ABSL_RETURN_IF_ERROR(shop.warehouse.DropView(layout));
-  if (layout.has_original_column && !orphaned)
-    notebook.Log(absl::StrCat("The column ", layout.policy.original_column, " stays, and shows"));
-  if (layout.Columns() != layout.VisibleColumns() && !orphaned) {
-    notebook.Log(absl::StrCat("The partition columns ", NameList(layout.partition_columns),
-                              " show from now on, and an INSERT must give them"));
-  }
-  for (const TableName& tier : layout.OtherTables()) {
-    notebook.Log(
-        absl::StrCat("The table ", tier, " stays. Drop it once what it holds, quarantine included, is not needed"));
-  }
-  return notebook.Finish(absl::StrCat("Removed the policy of ", layout.name));
 }
 
 }  // namespace seam

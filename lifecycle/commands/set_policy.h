@@ -1,4 +1,4 @@
-// SET and UNSET PARTITION POLICY. Each answers with one line of text a row.
+// SET PARTITION POLICY. It answers with one line of text a row.
 #pragma once
 
 #include "absl/status/statusor.h"
@@ -10,6 +10,5 @@ namespace seam {
 // Also reads the table anew: its columns, its views, and months that were merged by hand.
 // With `only_recovers`, the policy keeps its author, and statistics are left for later.
 absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command, bool only_recovers = false);
-absl::StatusOr<ResultSet> UnsetPolicy(const Workshop& shop, const Command& command);
 
 }  // namespace seam
