@@ -83,10 +83,14 @@ struct Dialect {
   // Makes ADD PARTITION take the default partition by name: a setting that renames it to $0 meanwhile.
   std::string_view rename_default_partition;
   std::vector<std::string_view> job_settings;
-  std::string_view create_like;           // Table $0 like $1.
-  std::string_view create_external_like;  // Table $0 like $1 at the location $2.
-  std::string_view create_scratch;        // Table $0, partitioned by $1, whose partitions' files go when they do.
-  std::string_view set_codec;             // Overrides the codec that table $0 has among its options with $1.
+  // Under the job's settings, the engine leaves the escapes in PARTITION (...) as they stand, unless this $0 is true.
+  std::string_view unescape_specs;
+  std::string_view create_like = "CREATE TABLE $0 LIKE $1";
+  std::string_view create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2";
+  // Table $0, partitioned by $1, whose partitions' files go when they do.
+  std::string_view create_scratch =
+      "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')";
+  std::string_view set_codec;  // Overrides the codec that table $0 has among its options with $1.
   // The one way to a plain table whose files go with it is EXTERNAL and external.table.purge.
   bool owns_files_by_property = true;
   bool abbreviates_types = false;  // DESCRIBE does not give a type with elements in a form that CREATE TABLE takes.

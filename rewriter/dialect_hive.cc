@@ -54,10 +54,7 @@ const Dialect& HiveDialect() {
                        "SET hive.merge.tezfiles=false", "SET hive.variable.substitute=false",
                        // Once renamed, the default partition would be no value of an integer column.
                        "SET hive.typecheck.on.insert=false"},
-      .create_like = "CREATE TABLE $0 LIKE $1",
-      .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
-      .create_scratch =
-          "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')",
+      .unescape_specs = "SET hive.typecheck.on.insert=$0",
       .read_text_directory = {"CREATE TEMPORARY EXTERNAL TABLE $2 (line STRING) LOCATION $0", "SELECT line FROM $2"},
       .local_time = LocalTimeOfUtcTimestamp,
       .checksum = Checksum,

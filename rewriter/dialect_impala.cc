@@ -44,10 +44,6 @@ const Dialect& ImpalaDialect() {
       .lists_partitions_as_table = true,
       .shortest_interval = "INTERVAL 1 NANOSECOND",
       .job_settings = {"SET ABORT_ON_ERROR=true", "SET SYNC_DDL=true"},
-      .create_like = "CREATE TABLE $0 LIKE $1",
-      .create_external_like = "CREATE EXTERNAL TABLE $0 LIKE $1 LOCATION $2",
-      .create_scratch =
-          "CREATE EXTERNAL TABLE $0 (unused INT) PARTITIONED BY ($1) TBLPROPERTIES ('external.table.purge' = 'true')",
       .drops_several_specs = false,
       .signs_in_specs = true,
       .local_time = LocalTimeOfUtcTimestamp,

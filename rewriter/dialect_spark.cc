@@ -95,7 +95,6 @@ const Dialect& SparkDialect() {
                        "SET hive.exec.dynamic.partition.mode=nonstrict", "SET hive.exec.max.dynamic.partitions=1000000",
                        // No quoting keeps ${x} in a column's name from being replaced.
                        "SET spark.sql.variable.substitute=false"},
-      .create_like = "CREATE TABLE $0 LIKE $1",
       .create_external_like = "CREATE TABLE $0 LIKE $1 LOCATION $2",
       .create_scratch = "CREATE TABLE $0 (unused INT) PARTITIONED BY ($1) STORED AS TEXTFILE",
       .set_codec = "ALTER TABLE $0 SET SERDEPROPERTIES ('compression' = $1)",

@@ -106,7 +106,8 @@ void ScrubJson(std::string& text, const Layout& layout) {
 void ScrubText(std::string& text, const Layout& layout) {
   EraseItems(text, "seam.policy=" + absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter("=")), ",]}",
              false);
-  for (const std::string_view start : {"seam.layout.", "seam.policy=*"}) EraseItems(text, start, ",]}", false);
+  for (const std::string_view start : {"seam.layout.", "seam.revision=", "seam.policy=*"})
+    EraseItems(text, start, ",]}", false);
   for (const std::string& hidden : HiddenColumns(layout)) {
     EraseItems(text, absl::StrCat("FieldSchema(name:", hidden, ","), ")", true);
     for (const std::string_view after : {",", "}"}) {

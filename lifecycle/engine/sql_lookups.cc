@@ -52,7 +52,7 @@ std::vector<TableName> ReadsOf(const Description& view, const std::string& own_d
 absl::StatusOr<Description> SqlWarehouse::DescribeFormatted(const TableName& table, std::string_view partition_spec) {
   const std::string partition = partition_spec.empty() ? "" : absl::StrCat(" PARTITION (", partition_spec, ")");
   ABSL_ASSIGN_OR_RETURN(const ResultSet result,
-                        engine_->Execute(absl::StrCat("DESCRIBE FORMATTED ", QuoteName(table), partition), nullptr));
+                        QueryOnPartitions(absl::StrCat("DESCRIBE FORMATTED ", QuoteName(table), partition)));
   Description description(result);
   if (const auto location = description.details.find("location"); location != description.details.end()) {
     ABSL_ASSIGN_OR_RETURN(location->second, Decoded(location->second));

@@ -21,6 +21,8 @@ std::string Clause(const TableInfo& table, const Partition& partition, const Dia
   return absl::StrCat("PARTITION (", PartitionSpec(table.partition_columns, partition, dialect), ")");
 }
 
+bool HasEscapes(std::string_view sql) { return absl::StrContains(sql, '\\'); }
+
 // A dot in `pattern` stands for any one character.
 bool LooksLike(std::string_view name, std::string_view pattern) {
   for (const char wanted : pattern) {
@@ -46,6 +48,15 @@ SqlWarehouse::SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialec
 
 absl::Status SqlWarehouse::RunOn(std::string_view statement, const TableName& table) {
   return statement.empty() ? absl::OkStatus() : Run(absl::Substitute(statement, QuoteName(table)));
+}
+
+absl::StatusOr<ResultSet> SqlWarehouse::QueryOnPartitions(const std::string& sql) {
+  if (dialect_.unescape_specs.empty() || !HasEscapes(sql)) return Query(sql);
+  // A site that forbids the setting has it on.
+  Run(absl::Substitute(dialect_.unescape_specs, true)).IgnoreError();
+  absl::StatusOr<ResultSet> result = Query(sql);
+  Run(absl::Substitute(dialect_.unescape_specs, false)).IgnoreError();
+  return result;
 }
 
 absl::Status SqlWarehouse::Configure() {
@@ -130,9 +141,14 @@ absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations
       });
   if (renames)
     ABSL_RETURN_IF_ERROR(Run(absl::Substitute(dialect_.rename_default_partition, "seam_adds_the_default_partition")));
-  absl::Status added = InBatches(clauses, kSpecsPerStatement, " ", [&](const std::string& batch) {
-    return Run(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch));
-  });
+  const auto add = [&](const std::string& batch) {
+    return QueryOnPartitions(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch))
+        .status();
+  };
+  // Apart, since what unescapes them may reject the default partition.
+  const auto escaped = std::ranges::stable_partition(clauses, std::not_fn(HasEscapes));
+  absl::Status added = InBatches({clauses.begin(), escaped.begin()}, kSpecsPerStatement, " ", add);
+  if (added.ok()) added = InBatches({escaped.begin(), escaped.end()}, kSpecsPerStatement, " ", add);
   if (renames) added.Update(Run(absl::Substitute(dialect_.rename_default_partition, kDefaultPartition)));
   return added;
 }
@@ -178,8 +194,9 @@ absl::Status SqlWarehouse::DropPartitions(const TableInfo& table, const std::vec
 
 absl::Status SqlWarehouse::SetLocation(const TableInfo& table, const Partition& partition, const Location& location) {
   described_[table.name].erase(partition);
-  return Run(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteName(table.name),
-                              Clause(table, partition, dialect_), QuoteString(location.ToString())));
+  return QueryOnPartitions(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteName(table.name),
+                                            Clause(table, partition, dialect_), QuoteString(location.ToString())))
+      .status();
 }
 
 absl::Status SqlWarehouse::CheckMayDrop(const Layout& layout) {

@@ -25,8 +25,10 @@ absl::Status Park(const Workshop& shop, const Job& job, const TableInfo& table,
   const Location parking = ParkingOf(table, job) / std::string(kImpossibleNameLength, 'x');
   for (size_t i = 0; i < partitions.size(); ++i) {
     if (cancellable) ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
-    // As deep as a partition's own path, because the metastore also removes that many empty parents.
-    const Location spot = parking / PartitionName(table.partition_columns, partitions[i]);
+    // As deep as a partition's own path, because the metastore also removes that many empty parents. It has none of the
+    // values, because Hive takes no location here that is not a valid URI.
+    Location spot = parking;
+    for (size_t level = 0; level < table.partition_columns.size(); ++level) spot = spot / absl::StrCat(i);
     const absl::Status parked = shop.warehouse.SetLocation(table, partitions[i], spot);
     if (!absl::IsNotFound(parked)) ABSL_RETURN_IF_ERROR(parked);
     if ((i + 1) % kPartitionsPerLogLine == 0) {

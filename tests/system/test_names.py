@@ -23,7 +23,7 @@ def quoted(name):
 )
 def test_values(open_place, engine, files):
     place = open_place(engine, files)
-    table, twin, bystander = (place.create("external", "id INT", "dt STRING, tag STRING") for _ in range(3))
+    table, twin, bystander = (place.create("managed", "id INT", "dt STRING, tag STRING") for _ in range(3))
     values = [value for value in VALUES if place.is_spark or "\n" not in value]  # Hive refuses that one.
     rows = f"SELECT i, '2018010100', v FROM (SELECT posexplode(array({', '.join(map(literal, values))})) AS (i, v)) a"
     for name in (table, twin, bystander):
@@ -52,13 +52,28 @@ def test_values(open_place, engine, files):
     assert place.folder.walk(bystander) == untouched
 
 
+@pytest.mark.parametrize("engine", ["spark", "hive"])
+def test_a_table_that_owns_its_files_keeps_them_whatever_the_value(open_place, engine):
+    place = open_place(engine)
+    table = place.create("managed", "id INT", "tag STRING")
+    values = ["it's", "a\\b", "a b}"]
+    rows = f"SELECT posexplode(array({', '.join(map(literal, values))})) AS (i, v)"
+    place.direct.run(f"INSERT INTO {table} PARTITION (tag) SELECT i, v FROM ({rows}) a")
+    files = place.data_files(table)
+    for value in values:
+        place.via.run(f"ALTER TABLE {table} DROP PARTITION (tag = {value!r})")
+    assert place.partitions(table) == [] and place.data_files(table) == files and len(files) == 3
+
+
 @pytest.mark.parametrize("engine", ["spark", pytest.param("hive", marks=FULL)])
 def test_columns(open_place, engine):
     place = open_place(engine)
     place.direct.run(NO_VARIABLES[engine])
     names = COLUMNS[engine]
     columns = ", ".join(f"{quoted(name)} INT" for name in names)
-    table, twin = (place.create("external", columns, "dt STRING") for _ in range(2))
+    table, twin = (
+        place.create("external", columns, "dt STRING", "PARQUET" if place.is_spark else "ORC") for _ in range(2)
+    )
     for name in (table, twin):
         place.direct.run(f"INSERT INTO {name} PARTITION (dt = '2018010100') VALUES {tuple(range(len(names)))}")
     expected = place.direct.run(f"SELECT * FROM {twin} t")
