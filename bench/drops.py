@@ -9,7 +9,7 @@ from testbed.engines import Spark
 from testbed.proxy import Seam
 
 # By kind of table. Keeping a managed table's files is slow.
-PARTITIONS = {"EXTERNAL": 2000, "": 300}
+PARTITIONS = {"EXTERNAL": 5000, "": 500}
 
 
 def create(engine: Client, folder: Path, kind: str, count: int) -> None:

@@ -5,3 +5,8 @@ target_link_libraries(seam_hs2 PUBLIC thrift::thrift)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 seam_library(seam_wire ${sources})
 target_link_libraries(seam_wire PUBLIC seam_hs2 Boost::headers Threads::Threads PRIVATE krb5::gssapi OpenSSL::SSL)
+
+# Thrift's readers put any byte into their enum of types, and reject unknown ones afterwards.
+if(SEAM_FUZZ)
+  set_source_files_properties(${generated} message.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=enum SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -8,6 +8,7 @@
 #include <array>
 #include <limits>
 #include <memory>
+#include <set>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/cord.h"
@@ -48,7 +49,7 @@ class Reader {
                                                 message.size(), TMemoryBuffer::OBSERVE, Unlimited())),
         // A list cannot have more elements than the message has bytes, whatever a field of another type declares.
         protocol_(buffer_, static_cast<int32_t>(message.size()), static_cast<int32_t>(message.size()), true, true),
-        size_(message.size()) {
+        message_(message) {
     TMessageType kind = {};
     protocol_.readMessageBegin(header_.method, kind, header_.sequence);
     header_.kind = static_cast<MessageKind>(kind);
@@ -59,19 +60,15 @@ class Reader {
 
   const MessageHeader& header() const { return header_; }
   TBinaryProtocol& protocol() { return protocol_; }
-  size_t position() const { return size_ - buffer_->available_read(); }
+  size_t position() const { return message_.size() - buffer_->available_read(); }
 
   // Moves to the value of a field of the current struct, or else past the struct's end.
   bool Seek(int16_t wanted, TType wanted_type) {
-    while (true) {
-      std::string name;
-      TType type = {};
-      int16_t id = 0;
-      protocol_.readFieldBegin(name, type, id);
-      if (type == TType::T_STOP) return false;
-      if (id == wanted && type == wanted_type) return true;
-      protocol_.skip(type);
+    for (Field field = NextField(); field.type != TType::T_STOP; field = NextField()) {
+      if (field.id == wanted && field.type == wanted_type) return true;
+      protocol_.skip(field.type);
     }
+    return false;
   }
 
   bool SeekBody() {
@@ -79,10 +76,41 @@ class Reader {
            Seek(header_.kind == MessageKind::kReply ? 0 : 1, TType::T_STRUCT);
   }
 
+  // An engine takes the last of two fields, and the elements of these collections for strings whatever their declared
+  // type. Either would let a client hide a statement, or a whole call, from seam.
+  void CheckUnambiguous(int16_t collection, bool in_request = false) {
+    std::set<int16_t> seen;
+    for (Field field = NextField(); field.type != TType::T_STOP; field = NextField()) {
+      const std::string_view value = message_.substr(position());
+      const bool is_map = field.type == TType::T_MAP;
+      const bool is_retyped = in_request && field.id == collection && (is_map || field.type == TType::T_LIST) &&
+                              !value.starts_with(is_map ? "\x0b\x0b" : "\x0b") &&
+                              !value.substr(is_map ? 2 : 1).starts_with(std::string_view("\0\0\0\0", 4));
+      if (is_retyped || !seen.insert(field.id).second) throw WireError("malformed message: a field is ambiguous");
+      if (!in_request && field.id == 1 && field.type == TType::T_STRUCT) {
+        CheckUnambiguous(collection, /*in_request=*/true);
+      } else {
+        protocol_.skip(field.type);
+      }
+    }
+  }
+
  private:
+  struct Field {
+    TType type = {};
+    int16_t id = 0;
+  };
+
+  Field NextField() {
+    std::string name;
+    Field field;
+    protocol_.readFieldBegin(name, field.type, field.id);
+    return field;
+  }
+
   std::shared_ptr<TMemoryBuffer> buffer_;
   TBinaryProtocol protocol_;
-  size_t size_;
+  std::string_view message_;
   MessageHeader header_;
 };
 
@@ -120,6 +148,14 @@ std::string Encode(const MessageHeader& call, const thrift::TApplicationExceptio
   });
 }
 
+// The field of a request that is a list or a map, or 0.
+int16_t CollectionOf(std::string_view method) {
+  if (method == "ExecuteStatement") return 3;
+  if (method == "OpenSession") return 4;
+  if (method == "GetTables") return 5;
+  return method == "SetClientInfo" ? 2 : 0;
+}
+
 // Their responses are valid with a status alone.
 bool TakesBareStatus(std::string_view method) {
   return method == "ExecuteStatement" || method == "GetOperationStatus" || method == "FetchResults" ||
@@ -138,7 +174,11 @@ MessageHeader ReadHeader(std::string_view message) {
 }
 
 bool DecodeBody(std::string_view message, thrift::TBase& body) {
-  return Reading(message, [&body](Reader& reader) { return reader.SeekBody() && body.read(&reader.protocol()) > 0; });
+  return Reading(message, [&](Reader& reader) {
+    const int16_t collection = reader.header().kind == MessageKind::kReply ? 0 : CollectionOf(reader.header().method);
+    if (collection != 0) Reader(message).CheckUnambiguous(collection);
+    return reader.SeekBody() && body.read(&reader.protocol()) > 0;
+  });
 }
 
 std::string EncodeCall(std::string_view method, const thrift::TBase& request, int32_t sequence) {

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "wire/protocol.h"
+#include "wire/wire_error.h"
 
 namespace seam {
 namespace {
@@ -118,6 +119,9 @@ std::vector<ResultSet::Column> DecodeSchema(const hs2::Schema& schema) {
 }
 
 size_t DecodeRows(const hs2::RowSet& rows, std::vector<ResultSet::Row>& into) {
+  const auto is_ragged = [&rows](const hs2::Row& row) { return row.cells.size() != rows.rows.front().cells.size(); };
+  if (std::ranges::any_of(rows.rows, is_ragged) || (!rows.rows.empty() && !rows.columns.empty()))
+    throw WireError("malformed message: its rows differ in shape");
   const size_t first = into.size();
   for (const hs2::Row& row : rows.rows) {
     ResultSet::Row& decoded = into.emplace_back(row.cells.size());

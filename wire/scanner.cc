@@ -14,7 +14,7 @@ namespace {
 
 namespace thrift = apache::thrift::protocol;
 
-// Zero for a type whose values vary in size.
+// Zero for a type whose values vary in size. UUID is left unknown: older engines would skip it as if it were empty.
 size_t FixedSize(uint8_t type) {
   switch (type) {
     case thrift::T_BOOL:
@@ -27,8 +27,7 @@ size_t FixedSize(uint8_t type) {
     case thrift::T_I64:
     case thrift::T_DOUBLE:
       return 8;
-    case thrift::T_UUID:
-      return 16;
+
     default:
       return 0;
   }
@@ -151,10 +150,6 @@ void MessageScanner::BeginValue(uint8_t type) {
 }
 
 void MessageScanner::BeginCollection(uint8_t first_type, uint8_t second_type, uint64_t values) {
-  // Even if it is empty: Thrift's readers put these into an enum.
-  for (const uint8_t type : {first_type, second_type}) {
-    if (type > thrift::T_UUID) throw WireError(absl::StrCat("malformed message: unknown type ", type));
-  }
   if (FixedSize(first_type) > 0 && FixedSize(second_type) > 0) {
     Skip(values * (FixedSize(first_type) + FixedSize(second_type)) / 2);
     return;

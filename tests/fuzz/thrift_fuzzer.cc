@@ -25,6 +25,9 @@ void ReadAsCall(std::string_view message) {
   Decode<hs2::FetchRequest>(message);
   if (!Decode<hs2::ExecuteRequest>(message)) return;
   const std::string changed = WithStringField(message, 2, "SELECT 1");
+  const MessageHeader header = ReadHeader(message);
+  if (header.method == "ExecuteStatement" && header.kind == MessageKind::kCall)
+    CHECK_EQ(Decode<hs2::ExecuteRequest>(changed).value().statement, "SELECT 1");
   CHECK(changed.size() > kLimit || EndOf(changed, changed.size()) == changed.size());
 }
 

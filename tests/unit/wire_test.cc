@@ -47,7 +47,7 @@ TEST(Scanner, RejectsBadMessagesFromTheirFirstBytes) {
   for (const auto& [bytes, reason] : std::map<std::string, std::string>{
            {"GET / HTTP/1.1", "not Thrift's binary protocol"},
            {header + "\x63\x00\x01"s, "unknown type 99"},
-           {header + "\x0f\x00\x01\x64\x00\x00\x00\x00"s, "unknown type 100"},
+
            {header + "\x0b\x00\x01\xff\xff\xff\xff"s, "a negative length"},
            {header + "\x0b\x00\x01\x00\x01\x00\x00"s, "longer than the limit of 1000 bytes"},
            {header + "\x0f\x00\x01\x0c\x00\x01\x00\x00"s, "longer than the limit of 1000 bytes"},
@@ -69,6 +69,26 @@ TEST(Message, ACallMayNotHoldHugeMaps) {
   EXPECT_TRUE(Decode<hs2::OpenSessionRequest>(EncodeCall("OpenSession", request)));
   request.configuration["one more"];
   EXPECT_THROW(Decode<hs2::OpenSessionRequest>(EncodeCall("OpenSession", request)), WireError);
+}
+
+TEST(Message, ACallMustReadAlikeToSeamAndToTheEngine) {
+  const std::string call = SomeCall();
+  const auto refusal = ThrowsMessage<WireError>(HasSubstr("malformed"));
+  std::string retyped = call;
+  retyped.replace(retyped.find("\x0d\x00\x03\x0b\x0b"s), 5, "\x0d\x00\x03\x0a\x0a"s);
+  const std::string statement_twice = call.substr(0, call.size() - 2) +
+                                      "\x0b\x00\x02\0\0\0\x01"
+                                      "X\0\0"s;
+  const std::string request_twice = call.substr(0, call.size() - 1) + "\x0c\x00\x01\0\0"s;
+  for (const std::string& bytes : {retyped, statement_twice, request_twice})
+    EXPECT_THAT([&] { Decode<hs2::HandleRequest>(bytes); }, refusal);
+}
+
+TEST(Rows, OfSeveralShapesAreRefused) {
+  hs2::RowSet mixed = EncodeRows(kResult, 0, 3, hs2::kProtocolV6);
+  mixed.rows.resize(1);
+  std::vector<ResultSet::Row> rows;
+  EXPECT_THROW(DecodeRows(mixed, rows), WireError);
 }
 
 TEST(Rows, SurviveBothEncodings) {
