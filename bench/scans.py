@@ -47,13 +47,13 @@ def hours_of(*months: str) -> list[str]:
 
 
 def create_peers(direct: Client, warehouse: Path) -> None:
-    create(direct, warehouse / "hourly", HOURS)
     source = pyarrow.concat_tables(rows_of(hour).append_column("dt", [[hour] * ROWS_PER_HOUR]) for hour in HOURS)
+    warehouse.mkdir(parents=True, exist_ok=True)
     pyarrow.parquet.write_table(source, warehouse / "source.parquet")
     rows = f"parquet.`{warehouse / 'source.parquet'}`"
-    direct.run(f"CREATE TABLE berg ({COLUMNS}, dt STRING) USING iceberg PARTITIONED BY (truncate(6, dt))")
-    direct.run("ALTER TABLE berg WRITE ORDERED BY dt")
-    direct.run(f"INSERT INTO berg SELECT * FROM {rows}")
+    direct.run(f"CREATE TABLE ice.db.berg ({COLUMNS}, dt STRING) USING iceberg PARTITIONED BY (truncate(6, dt))")
+    direct.run("ALTER TABLE ice.db.berg WRITE ORDERED BY dt")
+    direct.run(f"INSERT INTO ice.db.berg SELECT * FROM {rows}")
     direct.run(f"CREATE TABLE outages USING parquet AS SELECT DISTINCT dt FROM {rows} WHERE dt LIKE '%7'")
 
     create(direct, warehouse / "merged", hours_of(*OWN_MONTHS), f"{COLUMNS}, original_dt STRING")
@@ -78,6 +78,9 @@ def median_times(sql: str, sides: dict[str, tuple[Client, str]], runs: int) -> d
 
 def queries(directory: Path) -> None:
     spark = Iceberg(directory / "spark")
+    # In a catalog of its own, since as the default one it takes no views.
+    spark.conf = {key.replace("spark_catalog", "ice"): value for key, value in spark.conf.items()}
+    spark.conf["spark.sql.catalog.ice"] = "org.apache.iceberg.spark.SparkCatalog"
     spark.short_lived = False
     with running(spark), running(Seam(directory / "seam", spark.port)) as seam:
         direct, via = Client(spark.port), Client(seam.port)
@@ -85,17 +88,18 @@ def queries(directory: Path) -> None:
         via.run("ALTER TABLE merged SET PARTITION POLICY (layout = 'in_place')")
         for month in OWN_MONTHS:
             via.run(f"ALTER TABLE merged MERGE PARTITIONS FOR '{month}'")
+        create(direct, spark.warehouse / "hourly", HOURS)
         direct.run("REFRESH TABLE merged")
         shutil.copytree(seam.directory / "state", directory / "trusting" / "state")
         with running(Seam(directory / "trusting", spark.port, 'recheck_enrolled = "1 hour"')) as trusting:
             own = {"": (via, "merged"), ", recheck_enrolled set": (Client(trusting.port), "merged")}
-            peers = {"Iceberg": (direct, "berg"), "the view": (direct, "united")}
+            peers = {"Iceberg": (direct, "ice.db.berg"), "the view": (direct, "united")}
             for sql in QUERIES.values():
-                median_times(sql, own | peers, 25)  # For the JVM's compiler.
+                median_times(sql, own | peers, 15)  # For the JVM's compiler.
             for name, sql in QUERIES.items():
                 hourly = {"the hourly table": (direct, "hourly")}
                 times = median_times(sql, own | hourly, 3 if name == "one year" else 15)
-                times |= median_times(sql, own | peers, 25)
+                times |= median_times(sql, own | peers, 21)
                 for variant in own:
                     for peer in hourly | peers:
                         report(name + variant, times[variant], times[peer], "ms", peer)

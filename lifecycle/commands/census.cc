@@ -13,9 +13,9 @@ absl::StatusOr<std::vector<TableInfo>> DescribeTables(const Workshop& shop, std:
     if (IsScratchTable(name)) continue;
     absl::StatusOr<TableInfo> table = shop.warehouse.Describe(name);
     if (absl::IsUnavailable(table.status())) return table.status();
-    if (table.ok() && !table->is_view) tables.push_back(*std::move(table));
     if (!table.ok() && !absl::IsNotFound(table.status()))
       shop.observer.Log(absl::StrCat("Warning: cannot look at ", name, ": ", table.status().message().substr(0, 200)));
+    if (table.ok() && !table->is_view) tables.push_back(*std::move(table));
   }
   return tables;
 }
