@@ -73,8 +73,7 @@ std::optional<Scheduler::Task> Scheduler::NextTask(bool applies_policies) {
     return !claimed_.contains(table) && !site_.locks.IsBusy(table);
   };
   const auto needs_care = [&](const Job& job) {
-    const bool copies_again = job.step == "stage" || job.step == "publish" || job.step == "undone";
-    if (job.state == Job::State::kOpen) return applies_policies || !copies_again;
+    if (job.state == Job::State::kOpen) return applies_policies || !IsBeforeSwitch(job);
     return job.quarantined.has_value();
   };
   for (const Job& job : site_.journal.Jobs(needs_care)) {

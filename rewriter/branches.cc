@@ -17,9 +17,6 @@
 namespace seam {
 namespace {
 
-// Past this, the bounds that the engine would compare cost more to plan than they can save.
-constexpr size_t kLongestBounds = size_t{256} << 10;
-
 std::string AsString(const Column& column) { return Cast(QuoteName(column.name), column.type, "string"); }
 
 std::vector<std::string> TimeColumnNames(const TimeScheme& time, std::string_view prefix = "") {
@@ -144,15 +141,14 @@ class MonthBranch {
   // Repeating the filter lets the engine skip row groups, and keeps the user's other conditions, which may fail on bad
   // data, from seeing the rows of other hours.
   void Narrow(const Filter& filter, std::string_view sql) {
-    std::vector<std::string> bounds;
-    size_t length = 0;
-    for (const MergedMonth* month : months_) {
-      const std::string bound = length < kLongestBounds ? EngineBound(filter, *month, layout_.time, sql) : "";
-      length += bound.size();
-      bounds.push_back(IsGenerationSql(layout_.time, month->generation));
-      if (!bound.empty()) bounds.back() = AllOf({bounds.back(), bound});
+    std::vector<std::string> bounds = EngineBounds(filter, months_, layout_.time, sql);
+    if (!std::ranges::all_of(bounds, [](const std::string& bound) { return bound.empty(); })) {
+      for (size_t i = 0; i < bounds.size(); ++i) {
+        const std::string is_month = IsGenerationSql(layout_.time, months_[i]->generation);
+        bounds[i] = bounds[i].empty() ? is_month : AllOf({is_month, bounds[i]});
+      }
+      conditions_.front() = AnyOf(bounds);
     }
-    if (length > 0) conditions_.front() = AnyOf(bounds);
     if (filter.kind != Filter::Kind::kTrue) conditions_.push_back(FilterSql(filter, sql, values_));
   }
 

@@ -57,8 +57,8 @@ struct Dialect {
   std::string_view show_properties = "SHOW TBLPROPERTIES $0";
   std::string_view show_views;            // Of database $0.
   std::string_view show_tables_extended;  // Of database $0, with locations.
-  std::string_view
-      explain_locations;  // A plan that names the directory of every partition of table $0; $1 is one of their columns.
+  // A plan that names the directory of every partition of table $0; $1 is one of their columns.
+  std::string_view explain_locations;
   std::string_view encodes_locations;      // A query that is true if this version prints locations as URIs.
   bool lists_partitions_as_table = false;  // SHOW PARTITIONS has a column for each key, and the location.
 
@@ -73,9 +73,9 @@ struct Dialect {
   std::vector<std::string_view> settings_kept_by_views;
 
   // Values.
-  bool timestamps_are_instants =
-      false;                           // So they are read and printed in the session's zone, and TIMESTAMP_NTZ exists.
-  std::string_view shortest_interval;  // Between two timestamps.
+  // So they are read and printed in the session's zone, and TIMESTAMP_NTZ exists.
+  bool timestamps_are_instants = false;
+  std::string_view shortest_interval;                                             // Between two timestamps.
   std::string_view first_characters = "regexp_extract($0, '(?s)^(.{0,$1})', 1)";  // The first $1 code points of $0.
   std::string_view file_name = "INPUT__FILE__NAME";                               // Of the row at hand.
 

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "rewriter/functions.h"
 #include "rewriter/sql_text.h"
 #include "rewriter/trend.h"
 
@@ -17,102 +18,8 @@ using Names = absl::flat_hash_set<std::string_view>;
 
 // Aliases of aliases can double a formula at each level.
 constexpr size_t kLargestColumnFormula = 100;
-
-// Deterministic within one query, and NULL if an argument is.
-bool IsStrictFunction(std::string_view name) {
-  static const auto* const kNames = new Names{"abs",
-                                              "add_months",
-                                              "adddate",
-                                              "bigint",
-                                              "ceil",
-                                              "ceiling",
-                                              "char_length",
-                                              "concat",
-                                              "curdate",
-                                              "current_date",
-                                              "current_timestamp",
-                                              "date",
-                                              "date_add",
-                                              "date_diff",
-                                              "date_format",
-                                              "date_part",
-                                              "date_sub",
-                                              "date_trunc",
-                                              "dateadd",
-                                              "datediff",
-                                              "day",
-                                              "dayofmonth",
-                                              "dayofweek",
-                                              "dayofyear",
-                                              "days_add",
-                                              "days_sub",
-                                              "extract",
-                                              "floor",
-                                              "from_timestamp",
-                                              "from_unixtime",
-                                              "from_utc_timestamp",
-                                              "hour",
-                                              "hours_add",
-                                              "hours_sub",
-                                              "int",
-                                              "last_day",
-                                              "left",
-                                              "length",
-                                              "lower",
-                                              "lpad",
-                                              "ltrim",
-                                              "make_date",
-                                              "mod",
-                                              "month",
-                                              "months_add",
-                                              "months_between",
-                                              "months_sub",
-                                              "next_day",
-                                              "now",
-                                              "pmod",
-                                              "quarter",
-                                              "regexp_extract",
-                                              "regexp_replace",
-                                              "replace",
-                                              "right",
-                                              "round",
-                                              "rpad",
-                                              "rtrim",
-                                              "string",
-                                              "strleft",
-                                              "strright",
-                                              "subdate",
-                                              "substr",
-                                              "substring",
-                                              "timestamp",
-                                              "timestamp_millis",
-                                              "timestamp_seconds",
-                                              "timestampadd",
-                                              "to_date",
-                                              "to_timestamp",
-                                              "to_unix_timestamp",
-                                              "to_utc_timestamp",
-                                              "translate",
-                                              "trim",
-                                              "trunc",
-                                              "try_to_timestamp",
-                                              "unix_timestamp",
-                                              "upper",
-                                              "weekday",
-                                              "weekofyear",
-                                              "weeks_add",
-                                              "weeks_sub",
-                                              "year",
-                                              "years_add",
-                                              "years_sub"};
-  return kNames->contains(name);
-}
-
-bool IsLenientFunction(std::string_view name) {
-  static const auto* const kNames =
-      new Names{"coalesce", "concat_ws", "greatest", "if", "ifnull", "isnotnull", "isnull", "least", "nullif", "nvl"};
-  return kNames->contains(name);
-}
+// Evaluating this much of a string costs about as much as a node.
+constexpr size_t kBytesPerNode = 8;
 
 bool IsBareWord(const Expr& expr, const Names& words) {
   return expr.kind == Kind::kColumn && expr.name.parts.size() == 1 && words.contains(expr.name.parts.front());
@@ -182,6 +89,7 @@ FormulaPtr Bind(const Expr& expr, const Binding& binding, bool comparison) {
   const bool from_zero = expr.text.starts_with("substr") && expr.args.size() > 1 && expr.args[1].text == "0";
   if (from_zero && !binding.dialect.substr_takes_zero_for_one) return nullptr;
   Formula formula{.expr = &expr};
+  if (expr.kind == Kind::kString) formula.size += expr.text.size() / kBytesPerNode;
   for (const Expr& arg : expr.args) {
     const bool unit = formula.args.empty() && StartsWithUnit(expr);
     const FormulaPtr& bound = formula.args.emplace_back(unit ? Constant(arg) : Bind(arg, binding, false));
@@ -269,8 +177,6 @@ std::string FilterSql(const Filter& filter, std::string_view sql, const std::vec
   for (const Filter& part : filter.parts) parts.push_back(FilterSql(part, sql, columns));
   return filter.kind == Filter::Kind::kAnd ? AllOf(parts) : AnyOf(parts);
 }
-
-bool IsKnownScalarFunction(std::string_view name) { return IsStrictFunction(name) || IsLenientFunction(name); }
 
 bool PropagatesNull(const Formula& formula) {
   const Expr& expr = *formula.expr;

@@ -34,7 +34,7 @@ struct Formula {
   std::vector<FormulaPtr> args;  // One for each of expr->args.
   size_t column = 0;
   uint8_t columns = 0;        // A bit for each time column in it, and one for all others. None for a constant.
-  size_t size = 1;            // Nodes.
+  size_t size = 1;            // Nodes, of which a long string counts as several.
   bool may_be_null = false;   // It may stand for NULL in a row where the time columns are not.
   bool type_unknown = false;  // It stands for a column of an unknown type that compares equal to it.
 
@@ -75,8 +75,5 @@ bool PropagatesNull(const Formula& formula);
 std::string FormulaSql(const Formula& formula, std::string_view sql, const std::vector<std::string>& columns);
 // Empty for a filter that is always true.
 std::string FilterSql(const Filter& filter, std::string_view sql, const std::vector<std::string>& columns);
-
-// Whether the function is a built-in that gives one value for one row.
-bool IsKnownScalarFunction(std::string_view name);
 
 }  // namespace seam

@@ -8,7 +8,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "rewriter/views.h"
+#include "grammar/parser.h"
+#include "rewriter/functions.h"
 
 namespace seam {
 namespace {

@@ -187,7 +187,7 @@ RowFilter FilterGetColumns(const Snapshot& snapshot) {
 }
 
 std::string FilterCreateStatement(const std::string& sql, const Layout& layout, const Dialect& dialect) {
-  const std::vector<Token> all = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+  const std::vector<Token> all = TokensOf(sql, dialect.lexical);
   const Tokens tokens = all;
   std::string filtered = sql;
   // From the end, so that the spans before each cut stay right.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "rewriter/functions.h"
+
 namespace seam {
 namespace {
 
@@ -14,8 +16,7 @@ bool GivesOneColumn(const SelectItem& item) {
   if (!item.aliases.empty()) return item.aliases.size() == 1;
   if (expr.kind == Kind::kColumn) return expr.name.parts.back().find_first_of(".*+?|([") == std::string::npos;
   if (expr.kind != Kind::kCall) return expr.kind != Kind::kOpaque;
-  static const auto* const kAggregates = new std::set<std::string_view>{"avg", "count", "max", "min", "sum"};
-  return IsKnownScalarFunction(expr.text) || kAggregates->contains(expr.text);
+  return IsKnownScalarFunction(expr.text) || IsKnownAggregate(expr.text);
 }
 
 void ExpandStar(const Expr* star, const Scope& input, Scope& output) {
@@ -146,14 +147,10 @@ void MergeJoinColumns(const Join& join, Sides narrowed, Scope& scope, const Dial
     for (const ScopeColumn& relation : scope.open) {
       if (!relation.qualifier.empty()) scope.Find({.parts = {relation.qualifier, name}});
     }
-    for (ScopeColumn& column : scope.columns) {
-      const auto on_its_side = [&](const ScopeColumn& other) {
-        return other.side == column.side && other.name == name;
-      };
-      if (column.name != name || column.side == kNeitherSide || std::ranges::count_if(scope.columns, on_its_side) > 1) {
-        continue;
-      }
-      Inherit(column, column.side == kLeftSide ? right : left, same_type);
+    for (const Sides side : {kLeftSide, kRightSide}) {
+      const auto is_named = [&](const ScopeColumn& column) { return column.side == side && column.name == name; };
+      if (std::ranges::count_if(scope.columns, is_named) != 1) continue;
+      Inherit(*std::ranges::find_if(scope.columns, is_named), side == kLeftSide ? right : left, same_type);
     }
   }
   scope.placed = 0;

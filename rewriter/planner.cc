@@ -14,6 +14,7 @@
 #include "rewriter/queries.h"
 #include "rewriter/screen.h"
 #include "rewriter/scripts.h"
+#include "rewriter/token_run.h"
 
 namespace seam {
 namespace {
@@ -176,7 +177,7 @@ absl::StatusOr<Plan> PlanText(Rewriting& rewriting, const Context& context, cons
 std::optional<std::string_view> ExplainedStatement(std::string_view sql, const Dialect& dialect) {
   if (sql.size() > kMaxStatementBytes || !AnyWord(sql, [](std::string_view word) { return word == "rewrite"; }))
     return std::nullopt;
-  const std::vector<Token> tokens = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+  const std::vector<Token> tokens = TokensOf(sql, dialect.lexical);
   if (Tokens rest = tokens; !Consume(rest, {"explain", "rewrite"})) return std::nullopt;
   return absl::StripAsciiWhitespace(sql.substr(tokens[1].span.end));
 }

@@ -19,6 +19,8 @@ using Kind = Expr::Kind;
 
 // How many formula nodes one projection may evaluate. Past it, every remaining month is kept.
 constexpr size_t kEvaluationBudget = 1'000'000;
+// Past this, the bounds that the engine would compare cost more to plan than they can save.
+constexpr size_t kLongestBounds = size_t{256} << 10;
 
 // What a condition may come to in the hours of a month.
 struct Outcomes {
@@ -54,6 +56,8 @@ Outcomes OutcomesOf(std::string_view comparator, std::partial_ordering least, st
 class Projector {
  public:
   explicit Projector(const TimeScheme& time) : time_(time) {}
+
+  const TimeScheme& time() const { return time_; }
 
   bool MayMatch(const Filter& filter, const MergedMonth& month) {
     const auto may_match = [&](const Filter& part) { return MayMatch(part, month); };
@@ -149,13 +153,13 @@ class Projector {
   const TimeScheme& time_;
   size_t spent_ = 0;
   Hour last_ = Hour::min();  // Of the month at hand.
-  std::map<const Formula*, std::pair<Comparisons, bool>>
-      shapes_;  // Of each condition: its parts, and whether it rises.
+  // Of each condition: its parts, and whether it rises.
+  std::map<const Formula*, std::pair<Comparisons, bool>> shapes_;
 };
 
-std::string AtomBound(const Filter& filter, const MergedMonth& month, const TimeScheme& time, std::string_view sql) {
+std::string AtomBound(const Filter& filter, const MergedMonth& month, Projector& projector, std::string_view sql) {
   const Formula& atom = *filter.atom;
-  Projector projector(time);
+  const TimeScheme& time = projector.time();
   const Comparisons comparisons = ComparisonsOf(atom);
   const bool negated = filter.negated != atom.expr->negated;
   if (comparisons.parts.empty() || month.padding == Padding::kMixed || !projector.Rises(atom) ||
@@ -195,6 +199,20 @@ std::string AtomBound(const Filter& filter, const MergedMonth& month, const Time
   return comparisons.all != negated ? AllOf(conditions) : AnyOf(conditions);
 }
 
+std::string EngineBound(const Filter& filter, const MergedMonth& month, Projector& projector, std::string_view sql) {
+  if (filter.kind == Filter::Kind::kAtom) return AtomBound(filter, month, projector, sql);
+  const bool any = filter.kind == Filter::Kind::kOr;
+  std::vector<std::string> conditions;
+  for (const Filter& part : filter.parts) {
+    if (any && !projector.MayMatch(part, month)) continue;
+    std::string condition = EngineBound(part, month, projector, sql);
+    if (condition.empty() && any) return "";
+    if (!condition.empty()) conditions.push_back(std::move(condition));
+  }
+  if (conditions.empty()) return "";
+  return any ? AnyOf(conditions) : AllOf(conditions);
+}
+
 }  // namespace
 
 std::vector<const MergedMonth*> ProjectInclusive(const Filter& filter, const Layout& layout) {
@@ -211,18 +229,14 @@ bool IsUniform(const Formula& condition, const MergedMonth& month, const TimeSch
   return !outcomes.may_hold || !outcomes.may_fail;
 }
 
-std::string EngineBound(const Filter& filter, const MergedMonth& month, const TimeScheme& time, std::string_view sql) {
-  if (filter.kind == Filter::Kind::kAtom) return AtomBound(filter, month, time, sql);
-  const bool any = filter.kind == Filter::Kind::kOr;
-  std::vector<std::string> conditions;
-  for (const Filter& part : filter.parts) {
-    if (any && !Projector(time).MayMatch(part, month)) continue;
-    std::string condition = EngineBound(part, month, time, sql);
-    if (condition.empty() && any) return "";
-    if (!condition.empty()) conditions.push_back(std::move(condition));
-  }
-  if (conditions.empty()) return "";
-  return any ? AnyOf(conditions) : AllOf(conditions);
+std::vector<std::string> EngineBounds(const Filter& filter, const std::vector<const MergedMonth*>& months,
+                                      const TimeScheme& time, std::string_view sql) {
+  Projector projector(time);
+  std::vector<std::string> bounds;
+  size_t length = 0;
+  for (const MergedMonth* month : months)
+    length += bounds.emplace_back(length < kLongestBounds ? EngineBound(filter, *month, projector, sql) : "").size();
+  return bounds;
 }
 
 }  // namespace seam

@@ -17,11 +17,12 @@ std::vector<const MergedMonth*> ProjectInclusive(const Filter& filter, const Lay
 // Whether the condition is known to be the same for every hour of the month.
 bool IsUniform(const Formula& condition, const MergedMonth& month, const TimeScheme& time);
 
-// A constant SQL condition that is true if the month may hold a matching row, for the comparisons that seam leaves to
-// the engine. Empty if there are none.
+// For each month, a constant SQL condition that is true if it may hold a matching row, from the comparisons that seam
+// leaves to the engine. Empty if there are none.
 //
 //   dt >= date_format(current_date - 7, 'yyyyMMddHH')
 //   '2018013123' >= date_format(current_date - 7, 'yyyyMMddHH')
-std::string EngineBound(const Filter& filter, const MergedMonth& month, const TimeScheme& time, std::string_view sql);
+std::vector<std::string> EngineBounds(const Filter& filter, const std::vector<const MergedMonth*>& months,
+                                      const TimeScheme& time, std::string_view sql);
 
 }  // namespace seam

@@ -27,7 +27,8 @@ bool MayHaveTransforms(std::string_view sql) {
   if (!absl::StrContainsIgnoreCase(sql, "partitioned")) return false;
   const std::string lower = absl::AsciiStrToLower(sql);
   for (size_t at = lower.find("partitioned"); at != std::string::npos; at = lower.find("partitioned", at + 1)) {
-    const std::string_view start = sql.substr(at, sql.find(')', at) - at);
+    const std::string_view start = std::string_view(lower).substr(at, lower.find(')', at) - at);
+    if (absl::StrContains(start.substr(1), "partitioned")) return true;  // So that no text is read twice.
     if (std::ranges::count(start, '(') > 1 || start.find_first_of("-/") != std::string_view::npos ||
         std::ranges::count(start, '`') % 2 == 1)
       return true;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "rewriter/sql_text.h"
+#include "rewriter/token_run.h"
 #include "rewriter/transforms.h"
 
 namespace seam {
@@ -109,7 +110,7 @@ std::string StoredCreateSql(const Statement& statement, const std::string& sql, 
     edits.push_back(
         {clauses.query, absl::StrCat("SELECT ", StoredValuesSql(columns, spec, dialect), " FROM ", source)});
   } else if (!clauses.columns.empty()) {
-    const std::vector<Token> tokens = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+    const std::vector<Token> tokens = TokensOf(sql, dialect.lexical);
     for (const Tokens item : ColumnDefinitions(From(tokens, clauses.columns.begin))) {
       if (const Field* field = spec.FindIdentity(item.front().text))
         edits.push_back({item.front().span, QuoteName(field->StoredAs())});
@@ -119,7 +120,7 @@ std::string StoredCreateSql(const Statement& statement, const std::string& sql, 
 }
 
 std::string VisibleCreateSql(const std::string& sql, const Layout& root, const Spec& current, const Dialect& dialect) {
-  const std::vector<Token> all = Tokenize(sql, dialect.lexical).value_or(std::vector<Token>());
+  const std::vector<Token> all = TokensOf(sql, dialect.lexical);
   const Tokens tokens = all;
   const bool is_plain = current == root.spec && std::ranges::none_of(current.fields, &Field::IsHidden);
   if (is_plain || FindOutside(tokens, {"("}) == tokens.size()) return sql;

@@ -6,6 +6,10 @@
 
 namespace seam {
 
+std::vector<Token> TokensOf(std::string_view sql, const LexicalRules& rules) {
+  return Tokenize(sql, rules).value_or(std::vector<Token>());
+}
+
 bool IsAny(const Token& token, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&token](std::string_view word) { return token.Is(word); });
 }

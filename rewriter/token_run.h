@@ -12,6 +12,9 @@ namespace seam {
 
 using Tokens = std::span<const Token>;
 
+// None if the text cannot be cut into tokens.
+std::vector<Token> TokensOf(std::string_view sql, const LexicalRules& rules);
+
 bool IsAny(const Token& token, std::initializer_list<std::string_view> words);
 // Removes these words from the front of `tokens`, if they stand there.
 bool Consume(Tokens& tokens, std::initializer_list<std::string_view> words);

@@ -11,7 +11,7 @@ namespace {
 
 // Errs towards yes: a timestamp meets text or a date only through a function, a cast, a literal or a join.
 bool MayDependOnZone(std::string_view text, const Dialect& dialect) {
-  const std::vector<Token> tokens = Tokenize(text, dialect.lexical).value_or(std::vector<Token>());
+  const std::vector<Token> tokens = TokensOf(text, dialect.lexical);
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const bool opens = i + 1 < tokens.size() && tokens[i + 1].Is("(") && token.IsName();

@@ -11,9 +11,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
+#include "rewriter/functions.h"
 #include "rewriter/guards.h"
 #include "rewriter/indirect_names.h"
 #include "rewriter/stand_ins.h"
+#include "rewriter/token_run.h"
 #include "rewriter/view_settings.h"
 
 namespace seam {
@@ -38,7 +40,7 @@ struct Definition {
 
 // Hive writes a star out when it stores a view, seam's columns included.
 std::string WithoutColumn(const std::string& text, const std::string& column, const Dialect& dialect) {
-  const std::vector<Token> tokens = Tokenize(text, dialect.lexical).value_or(std::vector<Token>());
+  const std::vector<Token> tokens = TokensOf(text, dialect.lexical);
   std::vector<Edit> edits;
   for (size_t i = 3; i + 1 < tokens.size(); ++i) {
     if (tokens[i].text == column && tokens[i - 1].Is(".") && tokens[i - 3].Is(",") && !tokens[i + 1].Is("as")) {
@@ -223,9 +225,7 @@ class Expander {
     const Context context = ContextOf(name, temporary, answer);
     const absl::StatusOr<Statement> statement = Parse(text, context.dialect.lexical);
     if (!statement.ok() || !statement->query) {
-      ABSL_ASSIGN_OR_RETURN(
-          const Layout* const layout,
-          FindReached(Tokenize(text, context.dialect.lexical).value_or(std::vector<Token>()), context));
+      ABSL_ASSIGN_OR_RETURN(const Layout* const layout, FindReached(TokensOf(text, context.dialect.lexical), context));
       if (layout == nullptr) return Definition();
       return Refusal(*layout,
                      absl::StrCat("seam cannot parse the definition of ", name.table,
@@ -234,7 +234,7 @@ class Expander {
     }
     const Analysis analysis = Analyze(*statement->query, context.dialect, [](const Name&) { return nullptr; });
     if (std::ranges::any_of(analysis.functions, [](const Name* each) { return each->parts.back() == "identifier"; })) {
-      const std::vector<Token> tokens = Tokenize(text, context.dialect.lexical).value_or(std::vector<Token>());
+      const std::vector<Token> tokens = TokensOf(text, context.dialect.lexical);
       std::vector<Edit> names = ResolveIdentifierClauses(tokens, text, context, {});
       if (!names.empty()) return Define(name, temporary, answer, ApplyEdits(text, std::move(names)), copy);
     }
@@ -277,13 +277,6 @@ class Expander {
 };
 
 }  // namespace
-
-bool IsBuiltIn(std::string_view name) {
-  static const auto* const kNames =
-      new std::set<std::string_view>{"array", "avg", "cast", "count", "cube",   "exists", "explode", "identifier",
-                                     "map",   "max", "min",  "range", "rollup", "struct", "sum",     "try_cast"};
-  return IsKnownScalarFunction(name) || kNames->contains(name);
-}
 
 absl::StatusOr<Expansion> ExpandDefinitions(const Analysis& analysis, const Context& context, BodyRewriter rewrite) {
   return Expander(context, rewrite).Expand(analysis, context);

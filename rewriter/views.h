@@ -34,7 +34,4 @@ absl::StatusOr<Expansion> ExpandDefinitions(const Analysis& analysis, const Cont
 // An enrolled table that one of the likely names among these tokens leads to, or null.
 absl::StatusOr<const Layout*> FindReached(Tokens tokens, const Context& context);
 
-// The functions whose lookup can be spared. Some are syntax that only looks like a call.
-bool IsBuiltIn(std::string_view name);
-
 }  // namespace seam

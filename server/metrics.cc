@@ -48,8 +48,7 @@ void AddPresentState(const Proxy& proxy, Registry& now) {
 
   Family<prometheus::Gauge>& jobs = Gauges(now, "open_jobs", "Jobs that have not ended");
   for (const char* state : {"running", "pending"}) jobs.Add({{"state", state}});
-  for (const Job& job : site.journal.Jobs([](const Job& each) { return each.state == Job::State::kOpen; }))
-    jobs.Add({{"state", std::string(StateOf(site, job))}}).Increment();
+  for (const Job& job : site.journal.OpenJobs()) jobs.Add({{"state", std::string(StateOf(site, job))}}).Increment();
   Family<prometheus::Gauge>& engines = Gauges(now, "engine_up", "1 for an engine that answered its latest probe");
   for (const auto& engine : proxy.engines.Listed())
     engines.Add({{"engine", engine->address.ToString()}}).Set(engine->is_healthy ? 1 : 0);

@@ -18,6 +18,7 @@
 #include "server/pools.h"
 #include "server/session_state.h"
 #include "server/shadow.h"
+#include "server/upkeep.h"
 #include "server/variables.h"
 
 namespace seam {
@@ -312,8 +313,7 @@ Async<absl::StatusOr<Route>> RouteStatement(Proxy& proxy, EngineLink& engine, Se
 Async<std::shared_ptr<Pin>> AwaitPin(Traffic& traffic, const WordSet& words) {
   while (true) {
     if (std::shared_ptr<Pin> pin = traffic.Enter(words)) co_return pin;
-    asio::steady_timer timer(co_await asio::this_coro::executor, std::chrono::milliseconds(20));
-    co_await timer.async_wait();
+    co_await Sleep(absl::Milliseconds(20));
   }
 }
 

@@ -50,8 +50,7 @@ Async<void> Accept(Proxy& proxy, tcp::acceptor& acceptor, Async<void> (*serve)(P
       continue;
     }
     LOG_EVERY_N_SEC(WARNING, 10) << "Cannot accept a connection: " << error.message();
-    asio::steady_timer pause(acceptor.get_executor(), std::chrono::milliseconds(100));
-    co_await pause.async_wait();
+    co_await Sleep(absl::Milliseconds(100));
   }
 }
 

@@ -88,7 +88,7 @@ absl::StatusOr<std::unique_ptr<Shadow>> Shadow::Start(Proxy& proxy, const Worksh
   for (const auto& [name, layout] : snapshot->layouts()) {
     if (layout->NeedsRewrite()) return AlreadyMerged(name);
   }
-  for (const Job& job : shop.site.journal.Jobs([](const Job& each) { return each.state == Job::State::kOpen; }))
+  for (const Job& job : shop.site.journal.OpenJobs())
     return absl::FailedPreconditionError(absl::StrCat("a job is open on ", job.table, ". Let it end without --shadow"));
   ABSL_ASSIGN_OR_RETURN(const std::vector<TableInfo> tables, DescribeTables(shop, ""));
   ABSL_RETURN_IF_ERROR(CheckNothingMerged(shop, tables));

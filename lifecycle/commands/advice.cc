@@ -110,7 +110,7 @@ absl::StatusOr<std::vector<Advice>> Advise(const Workshop& shop, const std::vect
     if (table.is_marked && ReadMark(shop.warehouse, table.name).value_or(std::nullopt)) continue;
     ABSL_RETURN_IF_ERROR(shop.CheckCancelled());
     absl::StatusOr<std::optional<Advice>> advice = AdviseOn(shop, table);
-    if (absl::IsUnavailable(advice.status()) || absl::IsCancelled(advice.status())) return advice.status();
+    if (IsFatal(advice.status())) return advice.status();
     if (!advice.ok())
       shop.observer.Log(absl::StrCat("Warning: no advice on ", table.name, ": ", advice.status().message()));
     if (advice.ok() && *advice) all.push_back(**std::move(advice));

@@ -48,12 +48,7 @@ absl::StatusOr<Settings> MergeSettings(const std::optional<Layout>& earlier, con
   for (const auto& [key, value] : statement.settings) {
     if (!given.emplace(key, value).second) return absl::InvalidArgumentError(absl::StrCat(key, " is set twice"));
   }
-  Settings kept = earlier ? earlier->policy.settings : Settings();
-  if (given.contains("columns"))
-    std::erase_if(kept, [](const auto& entry) { return entry.first == "column" || entry.first == "format"; });
-  if (given.contains("column") || given.contains("format")) kept.erase("columns");
-  given.merge(kept);
-  return given;
+  return earlier ? WithKeptSettings(std::move(given), earlier->policy.settings) : given;
 }
 
 absl::Status CheckFormat(const Workshop& shop, const Layout& layout, const std::vector<Partition>& partitions) {
@@ -134,6 +129,14 @@ absl::Status CheckOnlyTuning(const Layout& earlier, const Layout& layout) {
 }
 
 }  // namespace
+
+Settings WithKeptSettings(Settings given, Settings earlier) {
+  if (given.contains("columns"))
+    std::erase_if(earlier, [](const auto& entry) { return entry.first == "column" || entry.first == "format"; });
+  if (given.contains("column") || given.contains("format")) earlier.erase("columns");
+  given.merge(earlier);
+  return given;
+}
 
 absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command, bool only_recovers) {
   ABSL_ASSIGN_OR_RETURN(const auto lock, outer.Lock(command.table));

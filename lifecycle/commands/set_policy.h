@@ -7,6 +7,9 @@
 
 namespace seam {
 
+// `given`, and those of the earlier keys that it does not supersede.
+Settings WithKeptSettings(Settings given, Settings earlier);
+
 // Also reads the table anew: its columns, its views, and months that were merged by hand.
 // With `only_recovers`, the policy keeps its author, and statistics are left for later.
 absl::StatusOr<ResultSet> SetPolicy(const Workshop& outer, const Command& command, bool only_recovers = false);

@@ -17,9 +17,7 @@ constexpr size_t kSampledInMonth = 12;
 absl::StatusOr<std::optional<Volume>> LookAtMonth(const Workshop& shop, const Layout& layout,
                                                   const MergedMonth& month) {
   ABSL_ASSIGN_OR_RETURN(const TableInfo tier, shop.warehouse.Describe(month.table));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> all, shop.warehouse.ListPartitions(tier));
-  std::set<Partition> own(all.begin(), all.end());
-  std::erase_if(own, [&](const Partition& each) { return layout.time.GenerationOf(each) != month.generation; });
+  ABSL_ASSIGN_OR_RETURN(const std::set<Partition> own, PartitionsOf(shop, layout, tier, month.generation));
   ABSL_ASSIGN_OR_RETURN(const Volumes seen, LookAt(shop, tier, own));
   return Extrapolate(seen, own);
 }

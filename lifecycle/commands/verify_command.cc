@@ -114,7 +114,7 @@ class Verifier {
     }
     std::erase_if(manifest.partitions, [&month](const auto& entry) { return month.masked.contains(entry.first); });
     const absl::StatusOr<Tallies> found = shop_.warehouse.Count(layout_, {.month = month}, manifest.columns);
-    if (absl::IsUnavailable(found.status()) || absl::IsCancelled(found.status())) return found.status();
+    if (IsFatal(found.status())) return found.status();
     const std::string difference = found.ok() ? FirstDifference(layout_.partition_columns, manifest.partitions, *found)
                                               : std::string(found.status().message());
     Note(name, difference.empty() ? "ok" : "problem",

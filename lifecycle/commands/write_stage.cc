@@ -47,7 +47,7 @@ absl::Status WriteStage::PlantDecoy() {
     decoy.push_back(given == nullptr ? OddValue(column, name())
                                      : given->value.value_or(std::string(kDefaultPartition)));
   }
-  const Location folder = Location(table_.location) / PartitionName(table_.partition_columns, decoy);
+  const Location folder = DefaultLocation(table_, decoy);
   ABSL_RETURN_IF_ERROR(shop_.warehouse.AddPartitions(table_, {{decoy, folder}}));
   ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> listed, shop_.warehouse.ListPartitions(table_));
   if (listed.size() != 1)

@@ -74,7 +74,7 @@ absl::Status DeleteDirectories(const Workshop& shop, const Job& job, const Table
       continue;
     }
     outcomes[partition] = "dropped; files deleted by the engine";
-    const bool at_default = location == root / PartitionName(table.partition_columns, partition);
+    const bool at_default = location == DefaultLocation(table, partition);
     if (!engine_has_deleted) unreached[at_default ? depth : 1].push_back(location);
   }
   for (const auto& [levels, directories] : unreached) {

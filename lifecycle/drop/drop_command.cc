@@ -101,8 +101,7 @@ absl::StatusOr<bool> ShouldEngineDelete(const Workshop& shop, const TableInfo& t
     ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(location, Location(table.location)));
     if (storage == nullptr) continue;
     ABSL_ASSIGN_OR_RETURN(const bool has_trash, plan.purge ? false : storage->HasTrash());
-    const bool is_link = storage->Resolve(location).Parent() != storage->Resolve(location.Parent());
-    if (has_trash || is_link) return false;
+    if (has_trash || IsLink(*storage, location)) return false;
   }
   return true;
 }

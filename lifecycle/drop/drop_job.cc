@@ -97,8 +97,7 @@ class DropJob {
     for (const auto& [partition, location] : gone) {
       leftovers.erase(partition);
       // A new partition takes the default location, so only files there can come back.
-      const bool at_default =
-          location == Location(table_.location) / PartitionName(table_.partition_columns, partition);
+      const bool at_default = location == DefaultLocation(table_, partition);
       if (!plan_.with_data && at_default) leftovers[partition] = location;
     }
     ABSL_RETURN_IF_ERROR(shop_.site.leftovers.Replace(table_.name, std::move(leftovers)));

@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
 #include "grammar/parser.h"
+#include "rewriter/token_run.h"
 
 namespace seam {
 namespace {
@@ -39,7 +40,7 @@ std::vector<std::string> NamesIn(std::string_view list, const Dialect& dialect) 
   list = absl::StripSuffix(absl::StripPrefix(list, "["), "]");
   if (!list.starts_with('`')) return absl::StrSplit(list, ", ", absl::SkipEmpty());
   std::vector<std::string> names;
-  for (const Token& token : Tokenize(list, dialect.lexical).value_or(std::vector<Token>())) {
+  for (const Token& token : TokensOf(list, dialect.lexical)) {
     const std::string_view quoted = token.span.In(list);
     if (token.IsName()) names.push_back(absl::StrReplaceAll(quoted.substr(1, quoted.size() - 2), {{"``", "`"}}));
   }

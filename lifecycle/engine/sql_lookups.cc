@@ -21,9 +21,6 @@ namespace {
 constexpr size_t kFewPartitions = 2;
 constexpr size_t kPlannedPerDescribed = 100;
 
-// Whether a failure ends a search, as opposed to one object that the user may not see or that has just been dropped.
-bool IsFatal(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsCancelled(status); }
-
 // The tables that a view's text reads. Where it does not parse, every word counts as a table in any database.
 std::vector<TableName> ReadsOf(const Description& view, const std::string& own_database, const Dialect& dialect) {
   const std::string text = view.ViewText();

@@ -62,9 +62,9 @@ class SqlWarehouse : public Warehouse {
  private:
   absl::StatusOr<ResultSet> Query(std::string_view sql) { return engine_->Execute(sql, nullptr); }
   absl::Status Run(std::string_view sql) { return Query(sql).status(); }
-  // For a template of the dialect that takes a table, and may be empty.
   // For a statement with PARTITION (...).
   absl::StatusOr<ResultSet> QueryOnPartitions(const std::string& sql);
+  // For a template of the dialect that takes a table, and may be empty.
   absl::Status RunOn(std::string_view statement, const TableName& table);
   // Applies the dialect's settings for jobs, the first time.
   absl::Status Configure();

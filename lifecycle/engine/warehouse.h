@@ -22,6 +22,14 @@ namespace seam {
 
 using Locations = std::map<Partition, Location>;
 
+// Where a partition is unless it was given a location of its own.
+inline Location DefaultLocation(const TableInfo& table, const Partition& partition) {
+  return Location(table.location) / PartitionName(table.partition_columns, partition);
+}
+
+// Whether a failure ends the work at hand, as opposed to being about one table, partition or file.
+inline bool IsFatal(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsCancelled(status); }
+
 // Some rows of an enrolled table, whatever its layout shows or hides.
 struct Selection {
   std::optional<MergedMonth> month;  // Less its masked partitions.

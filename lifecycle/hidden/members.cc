@@ -94,13 +94,7 @@ absl::StatusOr<std::optional<Command>> CommandFor(const Workshop& shop, const Co
 // Keys that no member would use are refused, as they would be on any other table.
 absl::Status CheckKeysApply(const Workshop& shop, const Layout& root, const Statement& statement) {
   Settings given(statement.settings.begin(), statement.settings.end());
-  Settings settings = given;
-  for (const auto& [key, value] : root.policy.settings) {
-    const bool is_superseded = key == "columns" ? given.contains("column") || given.contains("format")
-                                                : given.contains("columns") && (key == "column" || key == "format");
-    if (!is_superseded) settings.try_emplace(key, value);
-  }
-  ABSL_ASSIGN_OR_RETURN(const Policy policy, Policy::Parse(root.name, settings));
+  ABSL_ASSIGN_OR_RETURN(const Policy policy, Policy::Parse(root.name, WithKeptSettings(given, root.policy.settings)));
   std::set<std::string> used;
   for (const TableName& name : root.Members()) {
     const absl::StatusOr<Layout> member = shop.LayoutOf(name);

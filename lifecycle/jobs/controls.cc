@@ -40,7 +40,7 @@ absl::Status Controls::Cancel(const Journal& journal, const std::string& job_id,
     return absl::FailedPreconditionError(absl::StrCat("job ", job_id, " is only cleaning up, and must finish"));
 
   std::vector<Write> writes = Clearing("cancel ");
-  for (const Job& open : journal.Jobs([](const Job& job) { return job.state == Job::State::kOpen; }))
+  for (const Job& open : journal.OpenJobs())
     std::erase_if(writes, [&open](const Write& write) { return write.key == CancelKey(open.id); });
   writes.push_back({Collection::kControls, CancelKey(job_id), user});
   return catalog_.Commit({.journal = std::move(writes)}).status();

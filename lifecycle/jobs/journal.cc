@@ -78,9 +78,10 @@ bool NeedsPlan(const Job& job) {
 
 bool MayHaveParkedPartitions(const Job& job) { return job.state == Job::State::kOpen && job.step == "drop"; }
 
+bool IsBeforeSwitch(const Job& job) { return job.step == "stage" || job.step == "publish" || job.step == "undone"; }
+
 bool CanBeStopped(const Job& job) {
-  return job.state == Job::State::kOpen && job.kind != Job::Kind::kWrite &&
-         (job.step == "stage" || job.step == "publish" || job.step == "undone" || job.step == "drop");
+  return job.state == Job::State::kOpen && job.kind != Job::Kind::kWrite && (IsBeforeSwitch(job) || job.step == "drop");
 }
 
 std::string_view NameOf(Job::Kind kind) { return kKinds.at(static_cast<size_t>(kind)); }
@@ -157,6 +158,10 @@ std::vector<Job> Journal::Jobs(const std::function<bool(const Job&)>& wanted) co
     if (wanted(job)) jobs.push_back(job);
   }
   return jobs;
+}
+
+std::vector<Job> Journal::OpenJobs() const {
+  return Jobs([](const Job& job) { return job.state == Job::State::kOpen; });
 }
 
 std::vector<Job> Journal::OpenJobs(const TableName& table) const {

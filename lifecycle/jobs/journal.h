@@ -40,6 +40,9 @@ struct Job {
 // Whether it is a drop whose table must not be read until it has been resumed.
 bool MayHaveParkedPartitions(const Job& job);
 
+// Whether a move is at one of the steps before its switch, from which it starts over.
+bool IsBeforeSwitch(const Job& job);
+
 // Whether it is a move that has not switched, or a drop that is still dropping partitions.
 bool CanBeStopped(const Job& job);
 
@@ -68,6 +71,7 @@ class Journal {
 
   // Oldest first.
   std::vector<Job> Jobs(const std::function<bool(const Job&)>& wanted) const;
+  std::vector<Job> OpenJobs() const;
   std::vector<Job> OpenJobs(const TableName& table) const;
 
  private:

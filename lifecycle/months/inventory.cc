@@ -42,6 +42,13 @@ bool IsLateWrite(const MergedMonth& month, const Manifest& manifest, const Parti
          !month.appended.contains(partition);
 }
 
+absl::StatusOr<std::set<Partition>> PartitionsOf(const Workshop& shop, const Layout& layout, const TableInfo& tier,
+                                                 Generation generation) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<Partition> all, shop.warehouse.ListPartitions(tier));
+  std::erase_if(all, [&](const Partition& each) { return layout.time.GenerationOf(each) != generation; });
+  return std::set(all.begin(), all.end());
+}
+
 Partition ReservedPartition(const TimeScheme& time, const Partition& logical, Generation generation) {
   return time.WithOriginal(logical, absl::StrJoin(time.ReservedValues(generation), "/"));
 }

@@ -23,6 +23,10 @@ std::set<std::string> OriginalsOfHours(const TimeScheme& time, const std::vector
 // Whether a partition of the table itself is one that `month` holds too, so that late_writes says what it means.
 bool IsLateWrite(const MergedMonth& month, const Manifest& manifest, const Partition& partition);
 
+// The physical partitions that `generation` has in `tier`.
+absl::StatusOr<std::set<Partition>> PartitionsOf(const Workshop& shop, const Layout& layout, const TableInfo& tier,
+                                                 Generation generation);
+
 // The physical partition of `generation` that holds the rows of a logical one.
 Partition ReservedPartition(const TimeScheme& time, const Partition& logical, Generation generation);
 

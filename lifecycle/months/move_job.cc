@@ -56,9 +56,7 @@ class MoveJob {
   }
 
  private:
-  bool IsSwitched() const {
-    return !job_.step.empty() && job_.step != "stage" && job_.step != "publish" && job_.step != "undone";
-  }
+  bool IsSwitched() const { return !job_.step.empty() && !IsBeforeSwitch(job_); }
   void Log(std::string_view text) const { shop_.observer.Log(absl::StrCat(job_.table, " ", job_.subject, ": ", text)); }
 
   absl::Status Save(std::string_view step, Change change = {}) {
@@ -107,7 +105,7 @@ class MoveJob {
     if (job_.kind == Kind::kExpire || (job_.kind == Kind::kDiscard && !plan_.after)) return Switch(std::move(layout));
 
     const absl::StatusOr<Tallies> tallies = CopyAndVerify(layout, table);
-    if (absl::IsCancelled(tallies.status()) || absl::IsUnavailable(tallies.status())) return tallies.status();
+    if (IsFatal(tallies.status())) return tallies.status();
     // A writer's doing explains any other failure, and voids a success.
     ABSL_ASSIGN_OR_RETURN(const std::set<std::string> changed, FindChangedHours(shop_, layout, table, plan_));
     if (!changed.empty()) {

@@ -30,8 +30,7 @@ absl::StatusOr<int> FreshGeneration(const Workshop& shop, const Layout& layout, 
     for (const Partition& source : sources) wanted.insert(ReservedPartition(layout.time, source, fresh));
     bool taken = false;
     for (const Partition& partition : wanted) {
-      ABSL_ASSIGN_OR_RETURN(const auto folder,
-                            storage->Stat(root / PartitionName(target.partition_columns, partition)));
+      ABSL_ASSIGN_OR_RETURN(const auto folder, storage->Stat(DefaultLocation(target, partition)));
       taken |= folder.has_value();
     }
     if (!taken) return fresh.number;
@@ -101,7 +100,7 @@ absl::Status FillStage(const Workshop& shop, const Layout& layout, const TableIn
     if (!folder.Contains(aside))
       return absl::InternalError(absl::StrCat("the engine wrote to ", aside, ", outside ", folder));
     ABSL_ASSIGN_OR_RETURN(std::vector<FileStatus> listed, ListFiles(*storage, aside));
-    const Location location = Location(target.location) / PartitionName(target.partition_columns, partition);
+    const Location location = DefaultLocation(target, partition);
     plan.incoming.push_back({target.name, partition, location, aside, std::move(listed), /*is_hour=*/!plan.after});
   }
   return absl::OkStatus();

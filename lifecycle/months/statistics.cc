@@ -101,7 +101,7 @@ absl::Status Measure(const Workshop& shop, const Layout& layout, const Files& fi
 }
 
 absl::Status Tolerate(const Workshop& shop, std::string_view subject, const absl::Status& status) {
-  if (status.ok() || absl::IsCancelled(status) || absl::IsUnavailable(status)) return status;
+  if (status.ok() || IsFatal(status)) return status;
   shop.observer.Log(absl::StrCat("Warning: no statistics were taken of ", subject, ": ", status.message()));
   return absl::OkStatus();
 }

@@ -215,7 +215,7 @@ class Surveyor {
       const auto overlaps = [&](const auto& other) {
         return other.first != partition && (location.Contains(other.second) || other.second.Contains(location));
       };
-      const bool at_default = location == root / PartitionName(table_.partition_columns, partition);
+      const bool at_default = location == DefaultLocation(table_, partition);
       if (!at_default) {
         for (const auto& other : going) {
           if (overlaps(other)) staying.insert(time_.OriginalOf(other.first));
@@ -224,8 +224,7 @@ class Surveyor {
       }
       ABSL_ASSIGN_OR_RETURN(Storage* const own, shop_.storages.For(location, root));
       if (own != storage) objection = "it is not on the table's own file system";
-      if (!objection && storage->Resolve(location).Parent() != storage->Resolve(location.Parent()))
-        objection = "it is a link";
+      if (!objection && IsLink(*storage, location)) objection = "it is a link";
       if (!objection) continue;
       staying.insert(time_.OriginalOf(partition));
       shop_.observer.Log(
@@ -238,10 +237,8 @@ class Surveyor {
   absl::Status TakeGeneration(const MergedMonth& month) {
     ABSL_ASSIGN_OR_RETURN(const TableInfo tier,
                           month.table == table_.name ? table_ : shop_.warehouse.Describe(month.table));
-    ABSL_ASSIGN_OR_RETURN(std::vector<Partition> partitions, shop_.warehouse.ListPartitions(tier));
-    std::erase_if(partitions, [&](const Partition& each) { return time_.GenerationOf(each) != month.generation; });
-    ABSL_ASSIGN_OR_RETURN(const Locations going,
-                          shop_.warehouse.Locate(tier, {partitions.begin(), partitions.end()}, /*all=*/false));
+    ABSL_ASSIGN_OR_RETURN(const std::set<Partition> partitions, PartitionsOf(shop_, layout_, tier, month.generation));
+    ABSL_ASSIGN_OR_RETURN(const Locations going, shop_.warehouse.Locate(tier, partitions, /*all=*/false));
     return Take(tier, going, /*are_hours=*/false);
   }
 
@@ -291,7 +288,7 @@ absl::StatusOr<Locations> FindOrphanedHours(const Workshop& shop, const TableInf
   for (const Partition& partition : partitions) manifest.partitions.erase(partition);
   for (const auto& [partition, tally] : manifest.partitions) {
     if (month.masked.contains(partition) || dropped.contains(partition)) continue;
-    const Location location = root / PartitionName(table.partition_columns, partition);
+    const Location location = DefaultLocation(table, partition);
     ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> files, ListFiles(*storage, location));
     // Older files are the originals that a merge by hand left behind in an external table.
     const auto is_old = [&](const FileStatus& file) {

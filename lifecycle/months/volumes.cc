@@ -3,16 +3,15 @@
 #include <cmath>
 
 #include "absl/status/status_macros.h"
+#include "lifecycle/months/inventory.h"
 
 namespace seam {
 
 absl::StatusOr<std::optional<Volume>> VolumeOfMonth(const Workshop& shop, const Layout& layout,
                                                     const MergedMonth& month) {
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, shop.warehouse.Describe(month.table));
-  ABSL_ASSIGN_OR_RETURN(std::vector<Partition> own, shop.warehouse.ListPartitions(table));
-  std::erase_if(own, [&](const Partition& each) { return layout.time.GenerationOf(each) != month.generation; });
-  ABSL_ASSIGN_OR_RETURN(const Locations locations,
-                        shop.warehouse.Locate(table, {own.begin(), own.end()}, /*all=*/false));
+  ABSL_ASSIGN_OR_RETURN(const std::set<Partition> own, PartitionsOf(shop, layout, table, month.generation));
+  ABSL_ASSIGN_OR_RETURN(const Locations locations, shop.warehouse.Locate(table, own, /*all=*/false));
   std::vector<FileStatus> all;
   for (const auto& [partition, location] : locations) {
     ABSL_ASSIGN_OR_RETURN(Storage* const storage, shop.storages.For(location, Location(table.location)));

@@ -66,6 +66,10 @@ Volume VolumeOf(const std::vector<FileStatus>& files);
 // unfinished work, are left out.
 absl::StatusOr<std::vector<FileStatus>> ListFiles(Storage& storage, const Location& directory);
 
+inline bool IsLink(Storage& storage, const Location& path) {
+  return storage.Resolve(path).Parent() != storage.Resolve(path.Parent());
+}
+
 // Removes `directory` and then each parent for as long as they are empty, but nothing that is not strictly inside
 // `root`.
 absl::Status RemoveEmptyUpTo(Storage& storage, Location directory, const Location& root);

@@ -41,7 +41,7 @@ pb::Status StatusOf(const Proxy& proxy) {
   status.set_ready(status.why_not_ready().empty());
   status.set_shadow(proxy.shadow != nullptr);
   status.set_sessions(static_cast<int64_t>(proxy.sessions.session_count()));
-  status.set_open_jobs(std::ssize(site.journal.Jobs([](const Job& job) { return job.state == Job::State::kOpen; })));
+  status.set_open_jobs(std::ssize(site.journal.OpenJobs()));
   status.set_overdue_cleanups(CountOverdue(site, proxy.door->config.admin.overdue_after));
   status.set_all_jobs_paused(site.controls.AreAllPaused());
   const std::shared_ptr<const Snapshot> snapshot = site.catalog.snapshot();

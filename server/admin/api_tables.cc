@@ -48,7 +48,7 @@ absl::Status ApplyAll(const Workshop& shop, const std::map<TableName, Settings>&
     size_t failures = 0;
     for (const auto& [table, settings] : policies) {
       const absl::StatusOr<std::string> outcome = ApplyOne(shop, table, settings, only_checks);
-      if (absl::IsCancelled(outcome.status()) || absl::IsUnavailable(outcome.status())) return outcome.status();
+      if (IsFatal(outcome.status())) return outcome.status();
       failures += outcome.ok() ? 0 : 1;
       pb::Progress progress = Outcome(table, outcome, ++done, total);
       if (only_checks && !dry_run && outcome.ok()) progress.clear_outcome();

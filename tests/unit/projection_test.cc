@@ -140,5 +140,33 @@ TEST(Projection, NeverOmitsAMatchingMonthAndOmitsMostOthers) {
   EXPECT_GT(omitted, without_match * 9 / 10);
 }
 
+struct Projected {
+  size_t months = 0;
+  std::string last_bound;
+};
+
+Projected OverTwoYears(const std::string& condition) {
+  const auto layout = MakeLayout("ev", {{"dt", "string"}}, {}, Month(2018, 1), Month(2020, 1));
+  const std::string sql = "SELECT 1 FROM ev WHERE " + condition;
+  const Statement statement = Parse(sql, {}).value();
+  const Analysis analysis = Analyze(*statement.query, SparkDialect(), [&](const Name&) { return layout.get(); });
+  const Filter& filter = analysis.reads.at(0).filter;
+  return {ProjectInclusive(filter, *layout).size(),
+          EngineBounds(filter, ProjectInclusive({}, *layout), layout->time, sql).back()};
+}
+
+TEST(Projection, GivesUpOnALongLiteral) {
+  EXPECT_EQ(OverTwoYears("dt LIKE '%x'").months, 0);
+  EXPECT_GT(OverTwoYears("dt LIKE '%" + std::string(60'000, 'x') + "'").months, 20);
+}
+
+TEST(Projection, BoundsOfAllMonthsShareOneBudget) {
+  const std::string never = "substr(dt, 9, 2) = 'xx' OR ";
+  EXPECT_EQ(OverTwoYears(never + "dt >= lower('x')").last_bound, "'2019123123' >= lower('x')");
+  std::string many;
+  for (int i = 0; i < 50; ++i) many += never;
+  EXPECT_EQ(OverTwoYears(many + "dt >= lower('x')").last_bound, "");
+}
+
 }  // namespace
 }  // namespace seam
