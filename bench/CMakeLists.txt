@@ -9,5 +9,5 @@ endfunction()
 
 seam_benchmark(stand_in seam_wire)
 seam_benchmark(load seam_wire)
-seam_benchmark(plan seam_rewriter)
+seam_benchmark(plan seam_rewriter seam_allocator)
 seam_benchmark(fill_catalog seam_catalog)

@@ -14,7 +14,7 @@ function(seam_library name)
   target_link_libraries(${name} PUBLIC absl::check absl::flat_hash_map absl::flat_hash_set absl::log absl::status
                                        absl::status_builder absl::statusor absl::str_format absl::strings absl::time)
   # Only where clang-tidy does not have to read the result.
-  if(SEAM_PRECOMPILE)
+  if(SEAM_SANITIZED)
     target_precompile_headers(${name} PRIVATE <algorithm> <functional> <map> <memory> <ranges> <set>
                               <absl/log/log.h> <absl/status/status_macros.h> <absl/status/statusor.h>
                               <absl/strings/str_cat.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
