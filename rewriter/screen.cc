@@ -67,7 +67,7 @@ bool NeedsPlanning(std::string_view sql, const Snapshot& snapshot, const Tempora
            (has_call &&
             (word == "select" || word == "values" || word == "declare" || word == "set" || word == "begin"));
   };
-  return MayHaveTransforms(sql) || AnyWord(sql, may_lead_to_tables) || ConcernsSeam(sql, snapshot, temporaries);
+  return AnyWord(sql, may_lead_to_tables) || MayHaveTransforms(sql) || ConcernsSeam(sql, snapshot, temporaries);
 }
 
 }  // namespace seam
