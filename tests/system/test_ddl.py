@@ -41,6 +41,7 @@ def test_drop_and_create_again(pair):
     pair.check("again")
 
 
+@FULL
 def test_a_dropped_external_table_leaves_its_hours(pair):
     pair.load("outside", kind="external")
     pair.same("DROP TABLE outside")
@@ -109,6 +110,7 @@ def test_a_table_made_anew_behind_seams_back(pair):
     assert "anew" not in policies(pair)
 
 
+@FULL
 def test_a_table_made_anew_with_seams_properties(pair):
     pair.load("cloned", kind="using")
     definition = pair.place.direct.value("SHOW CREATE TABLE cloned")
@@ -130,6 +132,7 @@ def test_a_month_merged_by_hand_after_enrolment(pair):
     pair.check("handy")
 
 
+@FULL
 def test_a_table_renamed_behind_seams_back(pair):
     pair.load("before")
     pair.behind_its_back("ALTER TABLE before RENAME TO after")

@@ -11,7 +11,9 @@ from testbed.clients import Client, beeline
 from testbed.process import wait_until
 
 KINDS = [
-    *(("spark", files, kind) for files in ("disk", "hdfs") for kind in ("managed", "external", "using")),
+    *(("spark", "disk", kind) for kind in ("managed", "external", "using")),
+    ("spark", "hdfs", "managed"),
+    *(pytest.param("spark", "hdfs", kind, marks=FULL) for kind in ("external", "using")),
     *(("hive", "disk", kind) for kind in ("managed", "external")),
     *(pytest.param("hive", "hdfs", kind, marks=FULL) for kind in ("managed", "external")),
 ]
@@ -65,7 +67,9 @@ def test_the_statement_alone_decides_through_beeline(places, engine, files, kind
         assert trashed == {f"{table}/dt=3/last_dt=1", f"{table}/dt=3/last_dt=2"}
 
 
-@pytest.mark.parametrize(("engine", "files"), [("spark", "disk"), ("spark", "hdfs"), ("hive", "disk")])
+@pytest.mark.parametrize(
+    ("engine", "files"), [("spark", "disk"), ("spark", "hdfs"), pytest.param("hive", "disk", marks=FULL)]
+)
 @pytest.mark.parametrize("kind", ["managed", "external"])
 def test_odd_values_and_custom_locations(places, engine, files, kind):
     place = places(engine, files)
@@ -159,7 +163,7 @@ def test_spark_would_take_a_dot_for_any_character(places):
     assert sorted(place.via.column(f"SELECT id FROM {table}")) == [1, 2]
 
 
-@pytest.mark.parametrize("engine", ["spark", "hive"])
+@pytest.mark.parametrize("engine", ["spark", pytest.param("hive", marks=FULL)])
 @pytest.mark.parametrize("kind", ["managed", "external"])
 def test_storage_out_of_reach_is_deleted_through_the_engine(places, engine, kind):
     place = places(engine, config='[storage]\nlocal_disk = "separate"')

@@ -90,9 +90,9 @@ def sources(fields):
 
 SPECS = [
     "days(ts)",
-    "hours(ts)",
+    pytest.param("hours(ts)", marks=FULL),
     "month(d), truncate(10, k)",
-    "truncate(3, s)",
+    pytest.param("truncate(3, s)", marks=FULL),
     "truncate(50, amt), years(ntz)",
     pytest.param("months(ts)", marks=FULL),
     pytest.param("year(ts), truncate(2, bin)", marks=FULL),

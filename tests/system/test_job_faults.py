@@ -88,7 +88,7 @@ def test_cancel_during_the_copy(place, tap):
     twins.check(view=False)
 
 
-@pytest.mark.parametrize("how", ["INTO", "OVERWRITE"])
+@pytest.mark.parametrize("how", [pytest.param("INTO", marks=FULL), "OVERWRITE"])
 @pytest.mark.parametrize("moment", ["INSERT INTO TABLE", "xxhash64", "DROP TABLE IF EXISTS"])
 def test_a_direct_write_during_a_merge_is_kept(place, tap, moment, how):
     """Before the copy, before its verification, and between the switch and the clean-up."""

@@ -110,7 +110,7 @@ def test_filters_on_nested_columns_prune(place):
         twins.check(condition)
 
 
-@pytest.mark.parametrize("policy", ["", IN_PLACE])
+@pytest.mark.parametrize("policy", [pytest.param("", marks=FULL), IN_PLACE])
 def test_restore_brings_the_very_files_back(place, policy):
     twins = Twins(place, policy)
     originals = place.data_files(twins.table)

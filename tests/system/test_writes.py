@@ -129,6 +129,7 @@ def test_erasing_a_person_and_purging_the_old_copies(pair):
     pair.check(table)
 
 
+@FULL
 def test_a_backfill_of_a_whole_month(pair):
     table = pair.load(next(pair.place.names))
     backfill = "INSERT OVERWRITE {t} PARTITION (dt) SELECT id, 'new', concat('201802', day) FROM VALUES "
