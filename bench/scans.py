@@ -1,5 +1,6 @@
 """Queries on two years of hours, merged, against the hourly table, Iceberg and a view; and merging, against by hand."""
 
+import itertools
 import shutil
 import statistics
 from datetime import datetime, timedelta
@@ -94,14 +95,13 @@ def queries(directory: Path) -> None:
         with running(Seam(directory / "trusting", spark.port, 'recheck_enrolled = "1 hour"')) as trusting:
             own = {"": (via, "merged"), ", recheck_enrolled set": (Client(trusting.port), "merged")}
             peers = {"Iceberg": (direct, "ice.db.berg"), "the view": (direct, "united")}
+            hourly = {"the hourly table": (direct, "hourly")}
             for sql in QUERIES.values():
                 median_times(sql, own | peers, 15)  # For the JVM's compiler.
             for name, sql in QUERIES.items():
-                hourly = {"the hourly table": (direct, "hourly")}
-                times = median_times(sql, own | hourly, 3 if name == "one year" else 15)
-                times |= median_times(sql, own | peers, 21)
-                for variant in own:
-                    for peer in hourly | peers:
+                for others, runs in ((hourly, 3 if name == "one year" else 15), (peers, 21)):
+                    times = median_times(sql, own | others, runs)
+                    for variant, peer in itertools.product(own, others):
                         report(name + variant, times[variant], times[peer], "ms", peer)
 
 
