@@ -50,7 +50,7 @@ class Seam(Server):
 
     def stop(self, how: signal.Signals = signal.SIGKILL) -> None:
         """A sanitizer looks for leaks only at an orderly end."""
-        super().stop(signal.SIGINT if SANITIZER_OPTIONS else how)
+        super().stop(signal.SIGINT if SANITIZER_OPTIONS and how == signal.SIGKILL else how)
         if SANITIZER_OPTIONS and self.process is not None and "Sanitizer" in self.log():
             raise RuntimeError(self.log()[-20_000:])
 

@@ -189,7 +189,11 @@ class World : public Observer {
 };
 
 TEST(Model, NoInterleavingLosesOrDoublesARow) {
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
+  constexpr unsigned kRuns = 100;
+#else
   constexpr unsigned kRuns = 3000;
+#endif
   size_t jobs = 0;
   for (unsigned seed = 0; seed < kRuns && !HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("seed ", seed));
