@@ -18,6 +18,7 @@ if(SEAM_SANITIZED)
   add_library(seam_allocator INTERFACE)
 else()
   add_library(seam_allocator OBJECT allocator.cc)
+  target_compile_options(seam_allocator PRIVATE ${SEAM_WARNINGS})
   target_link_libraries(seam_allocator PUBLIC mimalloc)
 endif()
 
