@@ -59,7 +59,7 @@ alteration
   | DROP PARTITION FIELD field                                                         # dropField
   | REPLACE PARTITION FIELD field WITH field (AS identifier)?                          # replaceField
   | SET PARTITION POLICY (OPEN (setting (COMMA setting)*)? CLOSE)?                     # setPolicy
-  | UNSET PARTITION POLICY RESTORE?                                                    # unsetPolicy
+  | UNSET PARTITION POLICY RESTORE? (WORD VIEW)?                                       # unsetPolicy
   | APPLY PARTITION POLICY                                                             # applyPolicy
   | VERIFY PARTITIONS                                                                  # verifyPartitions
   | verb=(MERGE | ARCHIVE | SPLIT | RESTORE) PARTITIONS (FOR | BEFORE) month=(STRING | NUMBER)

@@ -252,7 +252,7 @@ struct Statement {
   Name target;
   bool target_is_view = false;
   Name other;
-  // Holds the words that choose a variant: temporary, replace, materialized, lazy, cascade, extended.
+  // Holds the words that choose a variant: temporary, replace, materialized, lazy, cascade, extended, views.
   std::set<std::string> modifiers;
   std::unique_ptr<Query> query;
   std::vector<Insert> inserts;
@@ -264,6 +264,7 @@ struct Statement {
   std::optional<WrittenField> dropped_field;
   TableClauses clauses;
   std::string month;
+  std::string before_view;   // Holds the word before VIEW in UNSET PARTITION POLICY, lower-cased.
   std::string late_writes;   // Says what follows LATE WRITES, lower-cased.
   std::set<size_t> located;  // For ADD PARTITION, these are the indexes of the `partitions` that state a LOCATION.
   bool before = false;

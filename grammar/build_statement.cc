@@ -49,6 +49,8 @@ void TreeBuilder::BuildShow(P::StatementContext& context, Statement& statement) 
     statement.kind = Kind::kShowAdvice;
   } else {
     statement.kind = dynamic_cast<P::ShowCreateContext*>(&context) != nullptr ? Kind::kShowCreate : Kind::kShowTables;
+    if (auto* listing = context.getToken(P::LISTING, 0))
+      statement.modifiers.insert(UnquoteName(TextOf(listing->getSymbol())));
   }
 }
 
@@ -120,6 +122,7 @@ void TreeBuilder::BuildAlteration(P::AlterationContext& context, Statement& stat
   } else if (auto* unset = dynamic_cast<P::UnsetPolicyContext*>(&context)) {
     statement.kind = Kind::kUnsetPolicy;
     statement.restore = unset->RESTORE() != nullptr;
+    if (unset->WORD() != nullptr) statement.before_view = UnquoteName(TextOf(unset->WORD()->getSymbol()));
   } else if (auto* move = dynamic_cast<P::MoveMonthsContext*>(&context)) {
     const size_t verb = move->verb->getType();
     if (verb == P::MERGE) statement.kind = Kind::kMerge;

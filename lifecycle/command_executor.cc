@@ -23,6 +23,7 @@
 #include "lifecycle/statements/partition_commands.h"
 #include "lifecycle/statements/table_commands.h"
 #include "lifecycle/statements/write_command.h"
+#include "lifecycle/tables/reader_views.h"
 #include "rewriter/text/redaction.h"
 #include "wire/message.h"
 
@@ -76,7 +77,8 @@ absl::StatusOr<ResultSet> Dispatch(const JobContext& context, const Command& com
     case Kind::kUnsetPolicy:
       return UnsetPolicy(context, command);
     case Kind::kApplyPolicy:
-      return ApplyPolicy(context, command.table, command.statement.dry_run, [] { return true; });
+      return ApplyPolicy(context, command.table, command.statement.dry_run ? ApplyMode::kDryRun : ApplyMode::kStatement,
+                         [] { return true; });
     case Kind::kVerify:
       return VerifyPartitions(context, command.table);
     case Kind::kMerge:
@@ -131,7 +133,9 @@ absl::Status CommandExecutor::OpenAndRun(const Login& login, JobObserver& observ
   if (peers != nullptr) session = Fence(std::move(session), *peers);
   const std::unique_ptr<JobObserver> fenced = peers == nullptr ? nullptr : Fence(observer, *peers);
   CancellableObserver cancellable(fenced ? *fenced : observer, services.controls);
-  SqlWarehouse warehouse(std::move(session), *spoken, [&cancellable] { return cancellable.IsCancelled(); });
+  SqlWarehouse warehouse(
+      std::move(session), *spoken, [&cancellable] { return cancellable.IsCancelled(); },
+      [this](const TableName& table) { return TableName(services.catalog.snapshot()->StoredName(table)); });
   std::unique_ptr<StorageResolver> storages = OpenStorageResolver(storage, warehouse, login.EffectiveUser());
   if (peers != nullptr) storages = Fence(std::move(storages), *peers);
   const absl::Status outcome = work({services, warehouse, *storages, cancellable, login.EffectiveUser()});
@@ -146,10 +150,13 @@ absl::StatusOr<ResultSet> CommandExecutor::Run(const Command& command, const Log
     const JobContext context =
         opened.For(command.statement.query ? WithoutLiterals(command.sql, caller.dialect()) : command.sql);
     ABSL_RETURN_IF_ERROR(FinishEarlierStatements(context, command));
-    if (command.statement.kind != Kind::kSetPolicy) ABSL_RETURN_IF_ERROR(context.CheckCurrent(command.table));
+    const Kind kind = command.statement.kind;
+    if (kind != Kind::kSetPolicy) ABSL_RETURN_IF_ERROR(context.CheckCurrent(command.table));
+    // These three are the ways out for a table that has lost its name.
+    if (kind != Kind::kSetPolicy && kind != Kind::kUnsetPolicy && kind != Kind::kDropTable)
+      ABSL_RETURN_IF_ERROR(CheckHasItsName(context, command.table));
     const auto run = [&](const Command& each) { return Dispatch(context, each, caller); };
-    const bool has_members =
-        IsForEachMember(command.statement.kind) && context.LayoutOf(command.table).value_or(Layout()).spec;
+    const bool has_members = IsForEachMember(kind) && context.LayoutOf(command.table).value_or(Layout()).spec;
     ABSL_ASSIGN_OR_RETURN(result, has_members ? RunOnMembers(context, command, caller, run) : run(command));
     return absl::OkStatus();
   });

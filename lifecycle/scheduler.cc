@@ -10,6 +10,7 @@
 #include "lifecycle/commands/move_commands.h"
 #include "lifecycle/jobs/log_observer.h"
 #include "lifecycle/moves/quarantine.h"
+#include "lifecycle/moves/reader_grace.h"
 #include "lifecycle/statements/open_jobs.h"
 
 namespace seam {
@@ -89,7 +90,10 @@ std::optional<Scheduler::Task> Scheduler::NextTask(bool applies_policies, absl::
   };
   for (const Job& job : services_.journal.Jobs(needs_work)) {
     const auto timer = timers_.find(job.id);
-    if (!is_ready(job.table, timer == timers_.end() ? now : timer->second.due)) continue;
+    absl::Time due = timer == timers_.end() ? now : timer->second.due;
+    // Only a first try shows whether the job is one that cuts its grace short.
+    if (job.step == JobStep::kGrace && timer != timers_.end()) due = std::max(due, EndOfGrace(services_, job));
+    if (!is_ready(job.table, due)) continue;
     if (job.state == Job::State::kOpen || IsQuarantineOver(services_, job, now)) return Task{job.table, job.user, job};
   }
   if (!applies_policies) return std::nullopt;
@@ -99,7 +103,9 @@ std::optional<Scheduler::Task> Scheduler::NextTask(bool applies_policies, absl::
   const std::shared_ptr<const Snapshot> snapshot = services_.catalog.snapshot();
   for (const auto& [table, layout] : snapshot->layouts()) {
     const Policy& policy = layout->policy;
-    if (!policy.merge_after && !policy.archive_after && !policy.drop_after && layout->segments.empty()) continue;
+    if (!policy.merge_after && !policy.archive_after && !policy.drop_after && layout->segments.empty() &&
+        !layout->live_table)
+      continue;
     const absl::Time due = timers_.try_emplace(table.ToString(), now + config_.interval).first->second.due;
     if (!is_ready(table, due) || due > earliest || !MayApply(table)) continue;
     earliest = due;
@@ -121,7 +127,7 @@ absl::Status Scheduler::Perform(const Task& task) {
     const JobContext context = opened.For("the scheduler");
     if (!task.job) {
       ABSL_RETURN_IF_ERROR(context.CheckCurrent(task.table));
-      return ApplyPolicy(context, task.table, /*dry_run=*/false, [&] { return MayApply(task.table); }).status();
+      return ApplyPolicy(context, task.table, ApplyMode::kScheduler, [&] { return MayApply(task.table); }).status();
     }
     // A paused move that was cut off is undone, and no more.
     context.observer.SetPausable(true);

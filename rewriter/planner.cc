@@ -12,6 +12,7 @@
 #include "rewriter/binding/indirect_names.h"
 #include "rewriter/prefilter.h"
 #include "rewriter/statements/commands.h"
+#include "rewriter/statements/live_tables.h"
 #include "rewriter/statements/queries.h"
 #include "rewriter/text/scripts.h"
 #include "rewriter/text/tokens.h"
@@ -54,21 +55,36 @@ bool NeedsTokens(std::string_view sql) {
 
 absl::StatusOr<Plan> PlanText(EditedText& edited, const PlanningContext& context, const Enclosure& enclosure);
 
+absl::StatusOr<Plan> PlanByKind(Statement statement, EditedText& edited, const PlanningContext& context,
+                                const Enclosure& enclosure) {
+  if (statement.kind == Statement::Kind::kShowTables) return PlanTableList(statement, edited, context);
+  if (!statement.query || CreatesHiddenFields(statement, context))
+    return PlanWithoutQuery(edited.text(), std::move(statement), context);
+  QueryUse use = QueryUse::kRun;
+  if (enclosure.in_function || statement.kind == Statement::Kind::kStoreView ||
+      statement.kind == Statement::Kind::kCache) {
+    use = enclosure.in_script ? QueryUse::kStoreInScript : QueryUse::kStore;
+  }
+  return PlanQuery(std::move(statement), edited, context, use);
+}
+
 absl::StatusOr<Plan> PlanParsed(EditedText& edited, const PlanningContext& context, const Enclosure& enclosure) {
   absl::StatusOr<Statement> statement = Parse(edited.text(), context.dialect.lexical);
   if (!statement.ok()) {
     ABSL_ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(edited.text(), context.dialect.lexical));
     ABSL_RETURN_IF_ERROR(CheckUnparsed(tokens, statement.status(), context));
-    return Plan();
+    Plan plan;
+    edited.Apply(NameLiveTables(tokens, edited.text(), context, plan));
+    return plan;
   }
-  if (!statement->query || CreatesHiddenFields(*statement, context))
-    return PlanWithoutQuery(edited.text(), *std::move(statement), context);
-  QueryUse use = QueryUse::kRun;
-  if (enclosure.in_function || statement->kind == Statement::Kind::kStoreView ||
-      statement->kind == Statement::Kind::kCache) {
-    use = enclosure.in_script ? QueryUse::kStoreInScript : QueryUse::kStore;
-  }
-  return PlanQuery(*std::move(statement), edited, context, use);
+  // These names stand before any query, so they keep their places when that is rewritten.
+  const Statement head{.kind = statement->kind,
+                       .target = statement->target,
+                       .other = statement->other,
+                       .modifiers = statement->modifiers};
+  ABSL_ASSIGN_OR_RETURN(Plan plan, PlanByKind(*std::move(statement), edited, context, enclosure));
+  if (!plan.command) edited.Apply(NameLiveTables(head, context, plan));
+  return plan;
 }
 
 absl::StatusOr<Plan> PlanFragments(const std::vector<Fragment>& fragments, EditedText& edited,

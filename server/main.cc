@@ -69,6 +69,7 @@ CLI::App& AddServe(CLI::App& app, ServeOptions& options) {
   add_flag("policies", "FILE", "The policies that --shadow imagines");
   add_flag("engine_transport", "NAME", "auto (default), sasl, nosasl or http");
   add_flag("dialect", "NAME", "auto (default), spark, hive or impala");
+  add_flag("default_layout", "NAME", "view, companion or in_place, for policies that state no layout");
   add_flag("log_format", "NAME", "text (default) or json");
   serve.add_flag("--check", options.only_checks, "Check the configuration, and exit");
   return serve;

@@ -16,6 +16,7 @@
 #include "absl/strings/str_join.h"
 #include "grammar/parser.h"
 #include "lifecycle/jobs/log_observer.h"
+#include "lifecycle/tables/layout_choice.h"
 #include "server/admin/console.h"
 #include "server/admin/grpc_server.h"
 #include "server/auth/admin_token.h"
@@ -125,6 +126,15 @@ absl::StatusOr<std::unique_ptr<Shadow>> StartShadow(ProxyState& proxy, const Sch
   return shadow;
 }
 
+void LogLayoutProblems(const JobServices& services) {
+  const std::shared_ptr<const Snapshot> snapshot = services.catalog.snapshot();
+  for (const auto& [name, layout] : snapshot->layouts()) {
+    if (snapshot->FindOwner(name) != nullptr) continue;
+    const std::string problem = LayoutProblem(*layout, services.config);
+    LOG_IF(WARNING, !problem.empty()) << name << ": " << problem;
+  }
+}
+
 }  // namespace
 
 absl::Status CheckServe(const ConfigSource& source) { return LoadRuntimeConfig(source).status(); }
@@ -179,6 +189,7 @@ absl::Status Serve(const ConfigSource& source) {
                                                               ? GrpcServer::Start(proxy, io->get_executor(), config)
                                                               : std::unique_ptr<GrpcServer>());
   const auto scheduler = shadow ? nullptr : std::make_unique<Scheduler>(services, config.scheduler, runner);
+  LogLayoutProblems(services);
   WarmUpParser();
   {
     asio::signal_set signals(*io, SIGINT, SIGTERM, SIGHUP);

@@ -26,6 +26,8 @@ class Seam(Server):
         self.grpc = f"{HOST}:{free_port()}"
         self.http = f"{HOST}:{free_port()}"
         self.flags = ["--state-dir", str(directory / "state"), *flags]
+        # It goes on the command line unless the configuration has the key.
+        self.default_layout: str | None = "companion"
         if engine_port is not None:
             self.flags += ["--engine", f"{HOST}:{engine_port}"]
         if config:
@@ -45,6 +47,9 @@ class Seam(Server):
         (self.directory / "log").touch()
         earlier = len(self.log())
         command = [self.binary, "serve", "--listen", f"{HOST}:{self.port}", *self.flags]
+        config = self.directory / "seam.toml"
+        if self.default_layout and not (config.exists() and "default_layout" in config.read_text()):
+            command += ["--default-layout", self.default_layout]
         self.launch(
             command, {**SANITIZER_OPTIONS, **(environment or {})}, lambda: "listening on" in self.log()[earlier:]
         )

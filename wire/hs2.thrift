@@ -71,6 +71,11 @@ struct ExecuteRequest {
   5: optional i64 timeout_seconds
 }
 
+// What the requests of GetTables and GetColumns share.
+struct ListingRequest {
+  4: optional string table_pattern
+}
+
 struct ExecuteResponse {
   1: Status status
   2: optional OperationHandle operation

@@ -117,7 +117,7 @@ absl::StatusOr<std::vector<std::shared_ptr<Pin>>> PinRegistry::StatementsOn(cons
   const std::shared_ptr<const Snapshot> snapshot = catalog_.snapshot();
   std::set<TableName> names = {table};
   if (const Layout* layout = snapshot->Find(snapshot->RootOf(table))) {
-    names.insert(layout->name);
+    names.insert({layout->name, layout->StoredName()});
     names.insert(layout->views.begin(), layout->views.end());
     names.insert(layout->AllView());
   }

@@ -99,6 +99,17 @@ absl::StatusOr<Layout> Layout::Create(const TableInfo& table, Policy policy, std
   return layout;
 }
 
+std::optional<LayoutKind> Layout::StatedKind(std::optional<LayoutKind> by_default) const {
+  if (policy.layout) return policy.layout;
+  return spec && by_default != LayoutKind::kCompanion ? LayoutKind::kView : by_default;
+}
+
+std::optional<LayoutKind> Layout::ActualKind() const {
+  if (live_table) return LayoutKind::kView;
+  if (policy.in_place) return LayoutKind::kInPlace;
+  return segments.empty() && later_members.empty() ? std::nullopt : std::optional(LayoutKind::kCompanion);
+}
+
 std::vector<Column> Layout::Columns() const {
   std::vector<Column> columns = data_columns;
   columns.insert(columns.end(), partition_columns.begin(), partition_columns.end());
@@ -166,7 +177,7 @@ bool Segment::MayHold(Hour hour) const {
 }
 
 bool Layout::NeedsRewrite() const {
-  return spec || reserves_values || has_original_column || !segments.empty() || !hidden_hours.empty();
+  return spec || live_table || reserves_values || has_original_column || !segments.empty() || !hidden_hours.empty();
 }
 
 }  // namespace seam

@@ -7,6 +7,9 @@
 // Under late_writes = 'error', the table's own partitions also leave out those that a month holds and has not masked.
 // Such an hour is *contested*: a writer that bypasses seam has made it again.
 //
+// Under the view layout, the engine knows the table itself as `live_table`, and the table's name as a view over all
+// tiers. seam goes on calling it by `name`, and turns to StoredName() only where it writes SQL.
+//
 // A table with hidden partitioning has a stored table, with a layout of its own, for each spec that it has had. These
 // are its *members*, of which it is the first itself, and it shows the rows of them all.
 #pragma once
@@ -97,11 +100,31 @@ struct Layout {
   std::set<TableName> views;             // These stored views read the table, directly or not.
   std::set<TableName> tier_tables;       // Holds the companion and archive tables in use.
 
+  std::optional<TableName> live_table;  // It is set while the table's name is a view's.
+  // These empty tables exist under the view layout, oldest first. The view reads the last. Each is dropped when the
+  // texts that name it turn wrong, so that a reader which has kept one gets an error.
+  std::vector<TableName> epochs;
+  // Since this time, in microseconds, the views have left the hours of merged months out of the table's own branch.
+  int64_t guarded_since_us = 0;
+
   bool view_name_is_taken = false;  // Something that is not seam's has the name of AllView(), so there is no such view.
   Sentinels sentinels;
   // Jobs are about to switch these months, so writes through seam wait for them. It is not stored, because a restart
   // undoes those jobs.
   std::set<Month> moving;
+
+  // Returns the name under which the engine knows the table itself, or else one of its tiers.
+  const TableName& StoredName() const { return live_table ? *live_table : name; }
+  const TableName& StoredName(const TableName& tier) const { return tier == name ? StoredName() : tier; }
+  // Returns how long readers that bypass seam may go on using a view's text. Only that of the first member counts.
+  absl::Duration ReaderGrace() const {
+    return policy.reader_grace.value_or(live_table ? absl::Hours(1) : absl::ZeroDuration());
+  }
+  // Returns the layout that holds for the table, given the configuration's default_layout. It returns nothing if nobody
+  // has stated one.
+  std::optional<LayoutKind> StatedKind(std::optional<LayoutKind> by_default) const;
+  // Returns the layout that the table has at the engine, and nothing while no row has left its hour.
+  std::optional<LayoutKind> ActualKind() const;
 
   // Returns the columns of the stored table, in order, less the original column.
   std::vector<Column> Columns() const;
@@ -132,7 +155,9 @@ struct Layout {
   bool IsUnsettled(Month month) const;
   // Returns whether a write to that partition has to wait for a job. An expiry holds up only the hours that it takes.
   bool IsUnsettled(const Partition& partition) const;
-  bool NeedsAllView() const { return !last_generation.empty() || !later_members.empty(); }
+  bool NeedsAllView() const {
+    return live_table || !epochs.empty() || !last_generation.empty() || !later_members.empty();
+  }
   // Returns the view over all tiers, for readers that bypass seam.
   TableName AllView() const { return {name.database, name.table + "_all"}; }
 };

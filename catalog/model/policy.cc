@@ -18,6 +18,8 @@
 namespace seam {
 namespace {
 
+constexpr std::array<std::string_view, 3> kLayoutNames = {"view", "companion", "in_place"};
+
 // "3 Days" gives 3 and "days".
 std::optional<std::pair<int64_t, std::string>> SplitQuantity(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
@@ -69,14 +71,15 @@ absl::Status SetFormat(Policy& policy, std::string_view value) {
 }
 
 absl::Status SetLayout(Policy& policy, std::string_view value) {
-  ABSL_ASSIGN_OR_RETURN(const std::string_view layout, OneOf(value, {"in_place", "companion"}));
-  policy.in_place = layout == "in_place";
+  ABSL_ASSIGN_OR_RETURN(policy.layout, ParseLayoutKind(value));
+  policy.in_place = policy.layout == LayoutKind::kInPlace;
   return absl::OkStatus();
 }
 
-absl::Status SetTimeSkew(Policy& policy, std::string_view value) {
-  ABSL_ASSIGN_OR_RETURN(policy.time_skew, Age::Parse(value));
-  return policy.time_skew.months == 0 ? absl::OkStatus() : Expected("seconds, minutes, hours, days or weeks");
+absl::StatusOr<absl::Duration> FixedLength(std::string_view value) {
+  ABSL_ASSIGN_OR_RETURN(const Age age, Age::Parse(value));
+  if (age.months != 0) return Expected("seconds, minutes, hours, days or weeks");
+  return age.duration;
 }
 
 absl::Status SetTimezone(Policy& policy, std::string_view value) {
@@ -135,6 +138,8 @@ constexpr auto kKeys = std::to_array<Key>({
     {"format", SetFormat},
     {"columns", SetNestedColumns},
     {"layout", SetLayout},
+    {"live_table", [](Policy& p, std::string_view v) { return SetTable(p.live_table, v); }},
+    {"reader_grace", [](Policy& p, std::string_view v) { return Set(p.reader_grace, FixedLength(v)); }},
     {"companion_table", [](Policy& p, std::string_view v) { return SetTable(p.companion_table, v); }},
     {"archive_table", [](Policy& p, std::string_view v) { return SetTable(p.archive_table, v); }},
     {"original_column", [](Policy& p, std::string_view v) { return Set(p.original_column, PlainName(v)); }},
@@ -142,7 +147,7 @@ constexpr auto kKeys = std::to_array<Key>({
      [](Policy& p, std::string_view v) {
        return v.empty() || v == "none" ? absl::OkStatus() : Set(p.time_column, PlainName(v));
      }},
-    {"time_skew", SetTimeSkew},
+    {"time_skew", [](Policy& p, std::string_view v) { return Set(p.time_skew.duration, FixedLength(v)); }},
     {"timezone", SetTimezone},
     {"merge_after", [](Policy& p, std::string_view v) { return SetAge(p.merge_after, v); }},
     {"archive_after", [](Policy& p, std::string_view v) { return SetAge(p.archive_after, v); }},
@@ -168,6 +173,15 @@ absl::Status CheckCombination(const TableName& table, const Policy& policy) {
       policy.companion_table == policy.archive_table) {
     return absl::InvalidArgumentError("the table, companion_table and archive_table must be three different tables");
   }
+  if (settings.contains("live_table") || policy.layout == LayoutKind::kView) {
+    const TableName& live = policy.live_table;
+    if (live == table || live == policy.companion_table || live == policy.archive_table ||
+        live.table == table.table + "_all")
+      return absl::InvalidArgumentError(
+          "live_table must be a name that the table, its tiers and its views do not have");
+    if (live.database != table.database)
+      return absl::InvalidArgumentError("live_table must be in the table's database");
+  }
   if (policy.time_columns.size() > 1 && policy.short_literals_are_periods) {
     return absl::InvalidArgumentError("short_literals = 'period' has no meaning for nested columns");
   }
@@ -175,6 +189,14 @@ absl::Status CheckCombination(const TableName& table, const Policy& policy) {
 }
 
 }  // namespace
+
+std::string_view NameOf(LayoutKind kind) { return kLayoutNames.at(static_cast<size_t>(kind)); }
+
+absl::StatusOr<LayoutKind> ParseLayoutKind(std::string_view text) {
+  const auto* found = std::ranges::find(kLayoutNames, absl::AsciiStrToLower(text));
+  if (found == kLayoutNames.end()) return Expected(absl::StrCat("one of ", absl::StrJoin(kLayoutNames, ", ")));
+  return static_cast<LayoutKind>(found - kLayoutNames.begin());
+}
 
 absl::StatusOr<Age> Age::Parse(std::string_view text) {
   static const auto* const kUnits = new std::map<std::string_view, Age>{{"second", {0, absl::Seconds(1)}},
@@ -213,6 +235,7 @@ absl::StatusOr<int64_t> ParseByteSize(std::string_view text) {
 absl::StatusOr<Policy> Policy::Parse(const TableName& table, Settings settings) {
   Policy policy;
   policy.settings = std::move(settings);
+  policy.live_table = {table.database, table.table + "_live"};
   policy.companion_table = {table.database, table.table + "_merged"};
   policy.archive_table = {table.database, table.table + "_archive"};
   for (const auto& [name, value] : policy.settings) {

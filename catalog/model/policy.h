@@ -30,6 +30,11 @@ enum class LateWrites : uint8_t { kAppend, kReplace, kError };
 
 enum class BadLiterals : uint8_t { kWarn, kError, kConvert };
 
+enum class LayoutKind : uint8_t { kView, kCompanion, kInPlace };
+
+std::string_view NameOf(LayoutKind kind);
+absl::StatusOr<LayoutKind> ParseLayoutKind(std::string_view text);
+
 using Settings = std::map<std::string, std::string>;
 
 struct Policy {
@@ -40,7 +45,10 @@ struct Policy {
 
   std::vector<std::string> time_columns = {"dt"};
   std::string format = "yyyyMMddHH";
-  bool in_place = false;
+  std::optional<LayoutKind> layout;  // It is unset if the policy states none.
+  bool in_place = false;             // New months go into the table itself. Hidden partitioning may rule that out.
+  TableName live_table;
+  std::optional<absl::Duration> reader_grace;  // See Layout::ReaderGrace().
   TableName companion_table;
   TableName archive_table;
   std::string original_column = "original_dt";

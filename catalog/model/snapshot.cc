@@ -21,7 +21,10 @@ Snapshot::Snapshot(int64_t version, Layouts layouts) : version_(version), layout
       key_words_.insert(KeyWord(view.table));
       if (!views_.contains(view) || layout->NeedsRewrite()) views_[view] = layout.get();
     }
-    for (const TableName& table : layout->OtherTables()) {
+    std::vector<TableName> owned = layout->OtherTables();
+    owned.insert(owned.end(), layout->epochs.begin(), layout->epochs.end());
+    if (layout->live_table) owned.push_back(*layout->live_table);
+    for (const TableName& table : owned) {
       key_words_.insert(KeyWord(table.table));
       owners_[table] = layout.get();
     }
@@ -46,6 +49,11 @@ bool Snapshot::IsSeamsOwn(const TableName& table) const {
 const Layout* Snapshot::FindBehindView(const TableName& view) const { return Lookup(views_, view); }
 
 const Layout* Snapshot::FindOwner(const TableName& tier_table) const { return Lookup(owners_, tier_table); }
+
+const TableName& Snapshot::StoredName(const TableName& table) const {
+  const Layout* layout = Find(table);
+  return layout == nullptr ? table : layout->StoredName();
+}
 
 const TableName& Snapshot::RootOf(const TableName& table) const {
   const Layout* owner = FindOwner(table);

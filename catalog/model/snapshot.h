@@ -28,8 +28,10 @@ class Snapshot {
   const Layout* Find(const TableName& table) const;
   // Returns an enrolled table that the stored view reads, preferring one that needs rewriting.
   const Layout* FindBehindView(const TableName& view) const;
-  // Returns the layout whose companion, archive or later member this is.
+  // Returns the layout whose companion, archive, later member, live table or epoch table this is.
   const Layout* FindOwner(const TableName& tier_table) const;
+  // Returns the name under which the engine knows the table, which differs only under the view layout.
+  const TableName& StoredName(const TableName& table) const;
   // Returns the table that users know this one's rows by: itself, unless it has an owner.
   const TableName& RootOf(const TableName& table) const;
   // Fails if the catalog lacks one.

@@ -68,6 +68,7 @@ struct TableInfo {
   std::string created;
   FileFormat format = FileFormat::kOther;
   bool is_view = false;
+  bool is_seams_view = false;          // It is a view that seam has made over the tiers of a table.
   bool owns_files = false;             // The engine may delete a partition's directory when it is dropped.
   bool engine_surely_deletes = false;  // It does.
   bool is_bucketed = false;

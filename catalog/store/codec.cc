@@ -20,7 +20,11 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   table.created = in.value("created", "");
   in.at("data_columns").get_to(table.data_columns);
   in.at("partition_columns").get_to(table.partition_columns);
-  ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, in.at("policy").get<Settings>()));
+  auto settings = in.at("policy").get<Settings>();
+  // Up to format 3, seam itself wrote this into every policy that stated no layout.
+  const auto stated = settings.find("layout");
+  if (in.at("format") <= 3 && stated != settings.end() && stated->second == "companion") settings.erase(stated);
+  ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, std::move(settings)));
   ABSL_ASSIGN_OR_RETURN(Layout layout,
                         Layout::Create(table, std::move(policy), in.value("spec", std::optional<PartitionSpec>())));
   in.at("version").get_to(layout.version);
@@ -38,6 +42,9 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
   in.at("held").get_to(layout.held);
   in.at("views").get_to(layout.views);
   in.at("tier_tables").get_to(layout.tier_tables);
+  layout.live_table = in.value("live_table", std::optional<TableName>());
+  layout.epochs = in.value("epochs", std::vector<TableName>());
+  layout.guarded_since_us = in.value("guarded_since_us", int64_t{0});
   layout.view_name_is_taken = in.value("view_name_is_taken", false);
   layout.sentinels = in.value("witnesses", Sentinels());
   layout.later_members = in.value("later_members", std::vector<TableName>());
@@ -73,6 +80,9 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
                      {"held", layout.held},
                      {"views", layout.views},
                      {"witnesses", layout.sentinels},
+                     {"live_table", layout.live_table},
+                     {"epochs", layout.epochs},
+                     {"guarded_since_us", layout.guarded_since_us},
                      {"view_name_is_taken", layout.view_name_is_taken},
                      {"tier_tables", layout.tier_tables}});
 }

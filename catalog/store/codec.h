@@ -10,8 +10,8 @@
 
 namespace seam {
 
-// Format 2 adds hidden partitioning. Format 3 adds the ranges of a month, sentinels, and the policy key undeclared.
-inline constexpr int kLayoutFormat = 3;
+// docs/formats.md says what each format adds.
+inline constexpr int kLayoutFormat = 4;
 
 absl::StatusOr<std::string> EncodeLayout(const Layout& layout);
 // Refuses a newer format.

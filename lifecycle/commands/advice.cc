@@ -46,6 +46,12 @@ absl::StatusOr<std::optional<Advice>> AdviseOn(const JobContext& context, const 
   ABSL_ASSIGN_OR_RETURN(const Policy policy, Policy::Parse(table.name, *settings));
   ABSL_ASSIGN_OR_RETURN(const Layout layout, Layout::Create(table, policy));
 
+  // Months that were merged by hand state their own layout, and so does an admin who has set another default.
+  const auto is_month = [&layout](const Partition& each) { return layout.time.GenerationOf(each).has_value(); };
+  if (context.services.config.default_layout.value_or(LayoutKind::kView) == LayoutKind::kView &&
+      std::ranges::none_of(partitions, is_month))
+    (*settings)["layout"] = NameOf(LayoutKind::kView);
+
   const absl::CivilSecond cutoff = policy.merge_after->Before(policy.LocalTime(context.observer.Now()));
   std::map<Partition, int64_t> merged;  // Maps each partition that a merge would make to the number that it replaces.
   std::set<Partition> staying(partitions.begin(), partitions.end());
@@ -107,8 +113,11 @@ absl::StatusOr<std::vector<Advice>> Advise(const JobContext& context, const std:
     if (table.partition_columns.empty() || snapshot->Find(table.name) != nullptr ||
         !CheckEnrollable(table, *snapshot).ok())
       continue;
-    if (table.has_layout_properties && ReadLayoutProperties(context.warehouse, table.name).value_or(std::nullopt))
-      continue;
+    if (table.has_layout_properties) {
+      const Layout stored =
+          ReadAnyLayoutProperties(context.warehouse, table.name).value_or(std::nullopt).value_or(Layout());
+      if (stored.StoredName() == table.name) continue;
+    }
     ABSL_RETURN_IF_ERROR(context.CheckCancelled());
     absl::StatusOr<std::optional<Advice>> advice = AdviseOn(context, table);
     if (IsFatal(advice.status())) return advice.status();

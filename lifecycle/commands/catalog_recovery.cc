@@ -32,9 +32,10 @@ absl::StatusOr<StoredLayouts> FindMissing(const JobContext& context, std::string
   for (const TableInfo& table : tables) {
     const absl::StatusOr<Layout> known = context.LayoutOf(table.name);
     if (!table.has_layout_properties || (known.ok() && !known->IsBehind(table))) continue;
-    const absl::StatusOr<std::optional<Layout>> stored = ReadLayoutProperties(context.warehouse, table.name);
+    const absl::StatusOr<std::optional<Layout>> stored = ReadAnyLayoutProperties(context.warehouse, table.name);
     if (!stored.ok()) missing.emplace_back(table.name, stored.status());
-    if (stored.ok() && *stored) missing.emplace_back(table.name, **stored);
+    const Layout layout = stored.value_or(std::nullopt).value_or(Layout());
+    if (layout.name == table.name || layout.live_table == table.name) missing.emplace_back(layout.name, layout);
   }
   std::ranges::stable_partition(
       missing, [](const auto& stored) { return stored.second.ok() && !stored.second->later_members.empty(); });
@@ -45,7 +46,7 @@ absl::StatusOr<std::string> Recover(const JobContext& context, const absl::Statu
   ABSL_RETURN_IF_ERROR(stored.status());
   if (!dry_run) {
     const Command command{{.kind = Statement::Kind::kSetPolicy}, stored->name};
-    ABSL_RETURN_IF_ERROR(SetPolicy(context, command, /*only_recovers=*/true).status());
+    ABSL_RETURN_IF_ERROR(SetPolicy(context, command, PolicyCause::kRecovery).status());
   }
   return absl::StrCat(dry_run ? "would be recovered" : "recovered", ", with ", stored->segments.size(),
                       " merged month(s); its author is ", stored->author, ", and its schedule is paused");

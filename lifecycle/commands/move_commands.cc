@@ -7,16 +7,20 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lifecycle/commands/move_preparation.h"
 #include "lifecycle/jobs/cancellable_observer.h"
 #include "lifecycle/jobs/detach.h"
 #include "lifecycle/moves/late_writes.h"
 #include "lifecycle/moves/move_planner.h"
 #include "lifecycle/moves/quarantine.h"
+#include "lifecycle/moves/reader_grace.h"
 #include "lifecycle/statements/extraction.h"
 #include "lifecycle/statements/open_jobs.h"
 #include "lifecycle/tables/inventory.h"
+#include "lifecycle/tables/layout_choice.h"
 #include "lifecycle/tables/layout_properties.h"
 #include "lifecycle/tables/sentinels.h"
+#include "lifecycle/tables/tiers.h"
 
 namespace seam {
 namespace {
@@ -50,6 +54,7 @@ absl::StatusOr<MoveReport> Split(const JobContext& context, const TableName& tab
                               std::inserter(fold.chosen, fold.chosen.end()));
   if (!fold.chosen.empty()) {
     ABSL_ASSIGN_OR_RETURN(const MoveReport folded, RunMove(context, table, fold));
+    ABSL_RETURN_IF_ERROR(AwaitGraceOn(context, table, request.month));
     ABSL_RETURN_IF_ERROR(FinishJobsOn(context, table, request.month, absl::InfiniteDuration()));
     if (!folded.plan.left.empty()) return absl::FailedPreconditionError(ListLeft(folded.plan.left));
   }
@@ -66,6 +71,15 @@ std::optional<MoveRequest> FoldOfAppended(const Layout& layout, Month month) {
 }
 
 absl::StatusOr<MoveReport> RunOne(const JobContext& context, const TableName& table, MoveRequest request) {
+  if (FindJobInGrace(context, table, request.month)) {
+    if (request.kind != Kind::kRestore) {
+      if (absl::StatusOr<MoveReport> preview = PreviewMove(context, table, request); preview.ok() && !preview->acted)
+        return preview;
+    }
+    // Statements on a contested hour are refused until it is settled, so that does not wait.
+    ABSL_RETURN_IF_ERROR(request.late_writes ? FinishJobsOn(context, table, request.month, absl::InfiniteDuration())
+                                             : AwaitGraceOn(context, table, request.month));
+  }
   ABSL_RETURN_IF_ERROR(FinishJobsOn(context, table, request.month, context.services.config.cleanup_wait));
   ABSL_RETURN_IF_ERROR(AttachOrphans(context, table, request.month));
   ABSL_ASSIGN_OR_RETURN(Layout layout, context.LayoutOf(table));
@@ -96,6 +110,14 @@ absl::StatusOr<MoveReport> RunOne(const JobContext& context, const TableName& ta
     }
   }
   return report;
+}
+
+absl::StatusOr<MoveReport> PreviewOne(const JobContext& context, const TableName& table, const MoveRequest& request) {
+  // The files that it would bring back are not in quarantine yet.
+  if (const std::optional<Job> job = FindJobInGrace(context, table, request.month);
+      job && request.kind == Kind::kRestore)
+    return RefuseDuringGrace(context, *job);
+  return PreviewMove(context, table, request);
 }
 
 // Waits without the table's lock, so that writes go on meanwhile.
@@ -144,11 +166,15 @@ std::optional<MoveRequest> DueMove(const Layout& layout, Month month, const std:
   return hours.empty() ? std::nullopt : FoldOfAppended(layout, month);
 }
 
-// Looks for what writers that bypass seam have done to the merged months.
+// Looks for what writers that bypass seam have done to the merged months, and to the view.
 absl::Status LookAfterMonths(const JobContext& context, const TableName& table) {
-  if (context.LayoutOf(table).value_or(Layout()).segments.empty()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(Layout layout, context.LayoutOf(table));
+  if (layout.segments.empty() && layout.epochs.empty()) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(FinishStatements(context, table));
   ABSL_ASSIGN_OR_RETURN(const auto lock, context.Lock(table));
-  ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(table));
+  ABSL_RETURN_IF_ERROR(CheckHasItsName(context, table));
+  ABSL_ASSIGN_OR_RETURN(layout, layout.epochs.empty() ? context.LayoutOf(table) : RefreshLayout(context, table));
+  if (!layout.epochs.empty()) ABSL_RETURN_IF_ERROR(PublishViews(context, table));
   ABSL_RETURN_IF_ERROR(CheckSentinels(context, layout));
   ABSL_RETURN_IF_ERROR(AttachOrphans(context, table, std::nullopt));
   return NoteWrite(context, table, [](const Partition& /*any*/) { return false; });
@@ -217,19 +243,26 @@ absl::StatusOr<ResultSet> MoveMonths(const JobContext& context, const Command& c
   return RunMoves(context, command.table, requests, statement.dry_run, Always);
 }
 
-absl::StatusOr<ResultSet> ApplyPolicy(const JobContext& context, const TableName& table, bool dry_run,
+absl::StatusOr<ResultSet> ApplyPolicy(const JobContext& context, const TableName& table, ApplyMode mode,
                                       absl::FunctionRef<bool()> may_go_on) {
+  const bool dry_run = mode == ApplyMode::kDryRun;
   if (!dry_run) ABSL_RETURN_IF_ERROR(LookAfterMonths(context, table));
-  ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(table));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, context.LayoutOf(table));
   ABSL_ASSIGN_OR_RETURN(const auto months, MonthsOf(context, layout));
   std::vector<MoveRequest> requests;
   for (const auto& [month, hours] : months) {
     if (auto due = DueMove(layout, month, hours, layout.policy.LocalTime(context.observer.Now())))
       requests.push_back(*std::move(due));
   }
-  // What is due was worked out from this policy, and must not outlive it.
+  const bool holds_rows_back = mode == ApplyMode::kScheduler && !CheckRowsMayLeave(context.services, table).ok();
+  std::erase_if(requests, [&](const MoveRequest& request) {
+    return FindJobInGrace(context, table, request.month) || (holds_rows_back && LetsRowsLeave(layout, request));
+  });
+  // What is due was worked out from this policy, and must not outlive it. The layout has no part in that.
+  layout.policy.settings.erase("layout");
   const auto still_wanted = [&] {
-    const absl::StatusOr<Layout> current = context.LayoutOf(table);
+    absl::StatusOr<Layout> current = context.LayoutOf(table);
+    if (current.ok()) current->policy.settings.erase("layout");
     return current.ok() && current->policy.settings == layout.policy.settings && may_go_on();
   };
   ABSL_ASSIGN_OR_RETURN(ResultSet result, RunMoves(context, table, requests, dry_run, still_wanted));
@@ -259,6 +292,7 @@ absl::StatusOr<ResultSet> RunMoves(const JobContext& context, const TableName& t
                     {"files_after", true},
                     {"bytes_after", true},
                     {"outcome"}}};
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> notes, PrepareLayout(context, table, requests, dry_run));
   bool merged_any = false;
   std::vector<std::string> done;
   std::vector<std::string> failures;
@@ -270,7 +304,7 @@ absl::StatusOr<ResultSet> RunMoves(const JobContext& context, const TableName& t
       ABSL_ASSIGN_OR_RETURN(const auto lock, context.Lock(table));
       if (!may_go_on()) return result;
       context.observer.SetPausable(true);
-      report = dry_run ? PreviewMove(context, table, request) : RunOne(context, table, request);
+      report = dry_run ? PreviewOne(context, table, request) : RunOne(context, table, request);
       context.observer.SetPausable(false);
     }
     if (!report.ok()) {
@@ -286,7 +320,13 @@ absl::StatusOr<ResultSet> RunMoves(const JobContext& context, const TableName& t
     merged_any |= report->acted && report->plan.after.has_value();
     result.rows.push_back(RowOf(request, *report));
   }
-  if (const absl::StatusOr<Layout> layout = context.LayoutOf(table); merged_any && layout.ok()) {
+  for (const std::string& note : dry_run ? notes : std::vector<std::string>()) {
+    ResultSet::Row& row = result.rows.emplace_back(result.columns.size());
+    row[1] = "note";
+    row.back() = note;
+  }
+  const TableName root = context.services.catalog.snapshot()->RootOf(table);
+  if (const absl::StatusOr<Layout> layout = context.LayoutOf(root); merged_any && notes.empty() && layout.ok()) {
     for (const std::string& note : BypassNotes(*layout)) context.observer.Log(note);
   }
   if (failures.empty()) return result;

@@ -2,6 +2,7 @@
 // and gives one row, and others may use the table in between.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -13,8 +14,11 @@ namespace seam {
 
 absl::StatusOr<ResultSet> MoveMonths(const JobContext& context, const Command& command);
 
+// The scheduler passes over the months that must wait for a layout. A user's statement has the layout take effect.
+enum class ApplyMode : uint8_t { kStatement, kDryRun, kScheduler };
+
 // `may_go_on` is asked before each month.
-absl::StatusOr<ResultSet> ApplyPolicy(const JobContext& context, const TableName& table, bool dry_run,
+absl::StatusOr<ResultSet> ApplyPolicy(const JobContext& context, const TableName& table, ApplyMode mode,
                                       absl::FunctionRef<bool()> may_go_on);
 
 absl::StatusOr<ResultSet> RunMoves(const JobContext& context, const TableName& table,

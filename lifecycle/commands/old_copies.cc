@@ -1,10 +1,12 @@
 #include "lifecycle/commands/old_copies.h"
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lifecycle/moves/move_job.h"
 #include "lifecycle/moves/quarantine.h"
+#include "lifecycle/moves/reader_grace.h"
 #include "lifecycle/statements/open_jobs.h"
 #include "lifecycle/tables/inventory.h"
 
@@ -97,6 +99,7 @@ absl::StatusOr<ResultSet> PurgeOldCopies(const JobContext& context, const Comman
   ABSL_ASSIGN_OR_RETURN(const auto lock, context.Lock(command.table));
   ABSL_ASSIGN_OR_RETURN(Layout layout, context.LayoutOf(command.table));
   ABSL_RETURN_IF_ERROR(context.warehouse.CheckMayDrop(layout));
+  const absl::Time began = context.observer.Now();
   if (!statement.dry_run) {
     ABSL_RETURN_IF_ERROR(FinishJobs(context, layout.name, absl::InfiniteDuration(), [&](const Job& job) {
       return job.period() && is_named(Month(job.period()->first));
@@ -111,8 +114,14 @@ absl::StatusOr<ResultSet> PurgeOldCopies(const JobContext& context, const Comman
     const absl::StatusOr<Month> month = ParseMonth(copy.month);
     if (!is_named(month)) continue;
     if (!statement.dry_run && done.insert(*month).second) ABSL_RETURN_IF_ERROR(Purge(context, layout.name, *month));
-    result.rows.push_back(
-        {copy.month, copy.description, statement.dry_run ? "dry run; nothing was changed" : "deleted"});
+    const auto was_cut_short = [&](const Job& job) {
+      return job.table == layout.name && job.Touches(Period::Of(*month)) && job.updated >= began &&
+             absl::StrContains(job.message, kCutShort);
+    };
+    const bool is_cut = !context.services.journal.Jobs(was_cut_short).empty();
+    result.rows.push_back({copy.month, copy.description,
+                           statement.dry_run ? "dry run; nothing was changed"
+                                             : absl::StrCat("deleted", is_cut ? "; " : "", is_cut ? kCutShort : "")});
   }
   return result;
 }

@@ -39,6 +39,8 @@ absl::Status CheckUnenrolled(const JobContext& context, const TableInfo& table) 
 }
 
 absl::Status ReconcileNewTable(const JobContext& context, const Layout& layout, const TableInfo& table) {
+  if (table.is_seams_view)
+    return absl::FailedPreconditionError(absl::StrCat(layout.name, ": ", StaleCatalog().message()));
   if (table.has_layout_properties) {
     if (layout.segments.empty() && !layout.spec) return RefreshLayout(context, layout.name).status();
     return Refusal(layout, "it was made anew behind seam's back, with the properties of the earlier table",
@@ -67,7 +69,7 @@ absl::Status ReconcileNewTable(const JobContext& context, const Layout& layout, 
                            " at the engine and run UNSET PARTITION POLICY"));
   }
   LOG(WARNING) << layout.name << " was made anew behind seam's back, so its policy no longer applies";
-  context.warehouse.DropView(layout).IgnoreError();
+  DropViews(context, layout).IgnoreError();
   return Unenrol(context, layout);
 }
 
@@ -102,6 +104,7 @@ absl::Status Reconcile(const JobContext& context, const TableName& name) {
   const auto lock = context.Lock(name);
   if (!lock.ok())
     return Refusal(name, "it has changed at the engine while a job is at work on it", "Try again when the job is done");
+  ABSL_RETURN_IF_ERROR(CheckHasItsName(context, name)).SetPrepend() << name << ": ";
   const absl::StatusOr<TableInfo> table = context.warehouse.Describe(name);
   if (absl::IsNotFound(table.status())) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(table.status());

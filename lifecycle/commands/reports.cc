@@ -10,13 +10,14 @@
 #include "absl/strings/str_split.h"
 #include "lifecycle/engine/descriptions.h"
 #include "lifecycle/jobs/partition_matcher.h"
+#include "lifecycle/moves/reader_grace.h"
 #include "lifecycle/tables/inventory.h"
+#include "lifecycle/tables/layout_choice.h"
+#include "lifecycle/tables/reader_views.h"
 #include "rewriter/statements/table_ddl.h"
 
 namespace seam {
 namespace {
-
-std::string Timestamp(absl::Time time) { return absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", time, absl::UTCTimeZone()); }
 
 absl::StatusOr<PartitionMatcher> MatcherOf(const Statement& statement, const TableInfo& table) {
   if (table.partition_columns.empty()) return absl::InvalidArgumentError("it is not partitioned");
@@ -36,6 +37,21 @@ std::string RoleOf(const Layout* layout, const TableName& table, const Partition
   }
   if (table != layout->name || layout->hidden_hours.contains(layout->time.OriginalOf(partition))) return "hidden";
   return layout->time.HourOf(partition) ? "unmerged" : "other";
+}
+
+// Returns a word for the table's health, and the problem if there is one.
+absl::StatusOr<std::pair<std::string, std::optional<std::string>>> HealthOf(const JobContext& context,
+                                                                            const Layout& layout) {
+  const JobServices& services = context.services;
+  const absl::Status named = CheckHasItsName(context, layout.name);
+  if (IsFatal(named)) return named;
+  if (!named.ok()) return std::pair("failing", std::string(named.message()));
+  if (std::string problem = LayoutProblem(layout, services.config); !problem.empty())
+    return std::pair("behind", std::move(problem));
+  if (layout.policy.paused || services.controls.IsPaused(layout.name)) return std::pair("paused", std::nullopt);
+  const std::vector<Job> jobs = services.journal.Jobs([&layout](const Job& job) { return job.table == layout.name; });
+  if (!jobs.empty() && jobs.back().state == Job::State::kFailed) return std::pair("failing", jobs.back().message);
+  return std::pair("ok", std::nullopt);
 }
 
 class Visibility {
@@ -93,15 +109,19 @@ absl::StatusOr<ResultSet> ShowPolicies(const JobContext& context) {
                     {"merged_months", true},
                     {"archived_months", true},
                     {"author"},
-                    {"settings"}}};
+                    {"settings"},
+                    {"health"},
+                    {"problem"}}};
   const std::shared_ptr<const Snapshot> snapshot = services.catalog.snapshot();
   for (const PolicySummary& summary : SummarisePolicies(*snapshot)) {
     const Layout& layout = *summary.layout;
     ABSL_ASSIGN_OR_RETURN(const bool shows, visibility.Shows(layout.name, layout.author));
     if (!shows) continue;
-    result.rows.push_back({layout.name.ToString(), layout.policy.in_place ? "in_place" : "companion", summary.columns,
+    ABSL_ASSIGN_OR_RETURN(const auto health, HealthOf(context, layout));
+    result.rows.push_back({layout.name.ToString(), std::string(ShownLayout(layout, services.config)), summary.columns,
                            summary.format, absl::StrCat(summary.merged_months), absl::StrCat(summary.archived_months),
-                           layout.author, absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter(" = "))});
+                           layout.author, absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter(" = ")),
+                           health.first, health.second});
   }
   return result;
 }
@@ -126,8 +146,8 @@ absl::StatusOr<ResultSet> ShowJobs(const JobContext& context) {
 
     result.rows.push_back({job.id, job.table.ToString(), std::string(NameOf(job.kind)), job.subject,
                            std::string(StateOf(services, job)), std::string(NameOf(job.step)), job.user,
-                           Timestamp(job.started), Timestamp(job.updated),
-                           job.quarantined ? std::optional(Timestamp(*job.quarantined)) : std::nullopt, job.message});
+                           UtcText(job.started), UtcText(job.updated),
+                           job.quarantined ? std::optional(UtcText(*job.quarantined)) : std::nullopt, job.message});
   }
   return result;
 }
@@ -175,7 +195,7 @@ absl::StatusOr<ResultSet> ShowPhysicalPartitions(const JobContext& context, cons
 }
 
 absl::StatusOr<ResultSet> ShowCreateTable(const JobServices& services, const Command& command, ClientSession& caller) {
-  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunOnTarget(command));
   const std::shared_ptr<const Snapshot> snapshot = services.catalog.snapshot();
   const Layout* layout = snapshot->Find(command.table);
   if (layout == nullptr || result.columns.size() != 1) return result;

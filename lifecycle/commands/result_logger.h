@@ -18,6 +18,7 @@ class ResultLogger : public JobObserver {
   bool IsCancelled() const override { return observer_.IsCancelled(); }
   absl::Time Now() const override { return observer_.Now(); }
   void Wait(const ChangeSignal& changes, int64_t seen) override { observer_.Wait(changes, seen); }
+  void Follow(const Job& job) override { observer_.Follow(job); }
   bool SetCancellable(bool is_cancellable) override { return observer_.SetCancellable(is_cancellable); }
 
   ResultSet Finish(std::string headline) {

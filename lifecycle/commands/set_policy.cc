@@ -2,17 +2,21 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lifecycle/commands/result_logger.h"
 #include "lifecycle/moves/adoption.h"
+#include "lifecycle/moves/late_writes.h"
 #include "lifecycle/moves/recovery.h"
 #include "lifecycle/moves/statistics.h"
 #include "lifecycle/moves/verification.h"
 #include "lifecycle/statements/enrolment.h"
+#include "lifecycle/statements/name_handover.h"
 #include "lifecycle/statements/open_jobs.h"
 #include "lifecycle/tables/inventory.h"
+#include "lifecycle/tables/layout_choice.h"
 #include "lifecycle/tables/layout_properties.h"
 #include "lifecycle/tables/sentinels.h"
 #include "lifecycle/tables/tiers.h"
@@ -35,12 +39,17 @@ absl::StatusOr<std::optional<Layout>> EarlierLayout(const JobContext& context, c
     // The table's owner can forge its properties, and they do not tell whether an admin had paused its jobs.
     stored->policy.settings["schedule"] = "paused";
     context.observer.Log("Its schedule is paused until SET PARTITION POLICY (schedule = 'active')");
+    const TableName found_as = context.warehouse.StoredName(table.name);
+    stored->live_table = found_as == table.name ? std::nullopt : std::optional(found_as);
+    std::erase_if(stored->epochs, [&table](const TableName& epoch) {
+      return epoch.database != table.name.database || !IsEpochTable(epoch);
+    });
     const Layout stale = known.value_or(Layout());
     for (const auto& [month, merged] : stale.segments) change.manifests[month] = std::nullopt;
   }
   if (is_recovered || !known.ok()) return stored;
   if (stored) return *std::move(known);
-  if (!known->TiersInUse().empty() || !known->later_members.empty()) {
+  if (!known->TiersInUse().empty() || known->live_table || !known->later_members.empty()) {
     return absl::FailedPreconditionError(
         "it was made anew, or lost its seam.* properties, while other tables hold rows of it. If those are no "
         "longer wanted, drop those tables at the engine, then run UNSET PARTITION POLICY");
@@ -96,17 +105,92 @@ absl::Status CheckChangedKeys(const JobContext& context, const Layout& layout, c
   return policy.drop_after ? context.warehouse.CheckMayDrop(layout) : absl::OkStatus();
 }
 
-absl::StatusOr<Layout> LayoutFor(const TableInfo& table, const std::vector<Partition>& partitions,
-                                 const std::optional<Layout>& earlier, Settings settings) {
-  ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, settings));
-  if (!settings.contains("layout")) {
-    ABSL_ASSIGN_OR_RETURN(const Layout plain, Layout::Create(table, policy));
-    const auto is_month = [&](const Partition& each) { return !plain.time.nested() && plain.time.GenerationOf(each); };
-    settings["layout"] =
-        plain.has_original_column || std::ranges::any_of(partitions, is_month) ? "in_place" : "companion";
-    ABSL_ASSIGN_OR_RETURN(policy, Policy::Parse(table.name, std::move(settings)));
-  }
+absl::StatusOr<Layout> LayoutFor(const TableInfo& table, const std::optional<Layout>& earlier, Settings settings) {
+  ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, std::move(settings)));
   return earlier ? CarryOver(*earlier, table, std::move(policy)) : Layout::Create(table, std::move(policy));
+}
+
+// Returns the layout to write into a policy that states none. `companion` changes nothing about the table itself, so
+// default_layout goes on standing for that one.
+absl::StatusOr<std::optional<LayoutKind>> LayoutToState(const JobContext& context, const Layout& layout,
+                                                        const std::vector<Partition>& partitions,
+                                                        bool lets_rows_leave) {
+  if (layout.policy.layout || context.services.catalog.snapshot()->FindOwner(layout.name) != nullptr)
+    return std::nullopt;
+  const auto is_month = [&](const Partition& each) { return !layout.time.nested() && layout.time.GenerationOf(each); };
+  if (layout.TiersInUse().empty() && std::ranges::any_of(partitions, is_month)) return LayoutKind::kInPlace;
+  if (!lets_rows_leave) return std::nullopt;
+  const std::optional<LayoutKind> stated = layout.StatedKind(context.services.config.default_layout);
+  if (!stated) return RefuseUnstatedLayout(layout.name, layout.policy);
+  return stated == LayoutKind::kCompanion ? std::nullopt : stated;
+}
+
+absl::StatusOr<Layout> LayoutFor(const JobContext& context, const TableInfo& table,
+                                 const std::vector<Partition>& partitions, const std::optional<Layout>& earlier,
+                                 const Statement& statement, PolicyCause cause) {
+  ABSL_ASSIGN_OR_RETURN(Settings settings, MergeSettings(earlier, statement));
+  ABSL_ASSIGN_OR_RETURN(Layout layout, LayoutFor(table, earlier, settings));
+  const bool lets_rows_leave = cause == PolicyCause::kMove ||
+                               (layout.policy.merge_after && Sets(statement, "merge_after")) ||
+                               (layout.policy.archive_after && Sets(statement, "archive_after"));
+  ABSL_ASSIGN_OR_RETURN(const std::optional<LayoutKind> kind,
+                        LayoutToState(context, layout, partitions, lets_rows_leave));
+  if (kind) {
+    settings["layout"] = NameOf(*kind);
+    ABSL_ASSIGN_OR_RETURN(layout, LayoutFor(table, earlier, std::move(settings)));
+  }
+  if (earlier && earlier->policy.late_writes != LateWrites::kError && !earlier->segments.empty())
+    layout.guarded_since_us = absl::ToUnixMicros(context.observer.Now());
+  const std::shared_ptr<const Snapshot> snapshot = context.services.catalog.snapshot();
+  const Layout* owner = snapshot->FindOwner(layout.name);
+  if (layout.epochs.empty() && (owner != nullptr ? owner->live_table : layout.live_table)) AddEpoch(context, layout);
+  return layout;
+}
+
+// Returns the name that the table is to have at the engine. It keeps its own until rows are to leave their hours.
+TableName WantedStoredName(const Layout& layout, PolicyCause cause) {
+  const Policy& policy = layout.policy;
+  if (cause == PolicyCause::kRecovery) return layout.StoredName();
+  const bool is_due = cause == PolicyCause::kMove || layout.ActualKind() || policy.merge_after || policy.archive_after;
+  return policy.layout == LayoutKind::kView && is_due ? policy.live_table : layout.name;
+}
+
+// Takes in a rename that bypassed seam. It returns false if there was none.
+absl::StatusOr<bool> FollowFormerSelf(const JobContext& context, const TableName& table, bool dry_run) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> former, FindFormerSelf(context, table));
+  if (!former) return false;
+  context.observer.Log(
+      absl::StrCat("The table was renamed from ", former->name, ", and takes its policy and its months along"));
+  if (dry_run) return true;
+  ABSL_ASSIGN_OR_RETURN(const auto former_lock, context.Lock(former->name));
+  if (!context.services.journal.OpenJobs(former->name).empty()) {
+    return absl::FailedPreconditionError(absl::StrCat("a job is open on ", former->name, ". Give the table the name ",
+                                                      former->StoredName(), " back until it is done"));
+  }
+  ABSL_RETURN_IF_ERROR(FollowRename(context, *former, table));
+  return true;
+}
+
+// The view is made again if nothing has its name, but seam takes the name from nothing else.
+absl::Status CheckNameIsNotTaken(const JobContext& context, const Layout& layout) {
+  if (!layout.live_table || absl::IsNotFound(context.warehouse.DescribeAsNamed(layout.name).status()))
+    return absl::OkStatus();
+  return CheckHasItsName(context, layout.name);
+}
+
+void SayWhatFollows(const JobContext& context, Layout layout, const TableName& stored) {
+  if (!layout.segments.empty() && !layout.time.nested() && layout.ShowsTimeColumns()) {
+    const std::string month = layout.time.ReservedValues({layout.segments.begin()->first}).front();
+    const bool are_periods = layout.policy.short_literals_are_periods;
+    context.observer.Log(absl::StrCat(
+        "short_literals = '", are_periods ? "period" : "text", "': ", layout.time.columns().front().name, " <= '",
+        month, "' ", are_periods ? "covers all of that month" : "leaves that month out, as on a never-merged table"));
+  }
+  if (stored != layout.StoredName()) {
+    for (const std::string& note : HandoverNotes(layout, stored)) context.observer.Log(note);
+  }
+  layout.live_table = stored == layout.name ? std::nullopt : std::optional(stored);
+  for (const std::string& note : BypassNotes(layout)) context.observer.Log(note);
 }
 
 // A month that does not follow the time_column is still right; filters on that column just do not skip it.
@@ -182,34 +266,27 @@ Settings WithKeptSettings(Settings given, Settings earlier) {
   return given;
 }
 
-absl::StatusOr<ResultSet> SetPolicy(const JobContext& outer, const Command& command, bool only_recovers) {
+absl::StatusOr<ResultSet> SetPolicy(const JobContext& outer, const Command& command, PolicyCause cause) {
   ABSL_ASSIGN_OR_RETURN(const auto lock, outer.Lock(command.table));
   ResultLogger logger(outer.observer);
   const JobContext context{outer.services, outer.warehouse, outer.storages, logger, outer.user, outer.statement};
+  ABSL_ASSIGN_OR_RETURN(const TableName found_as, FindStoredName(context, command.table));
+  context.warehouse.AssumeStoredName(command.table, found_as);
+  absl::Cleanup follow_catalog = [&] { context.warehouse.AssumeStoredName(command.table, std::nullopt); };
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, context.warehouse.Describe(command.table));
   ABSL_RETURN_IF_ERROR(CheckEnrollable(table, *context.services.catalog.snapshot()));
   if (table.partition_columns.empty() && !table.has_layout_properties)
     return absl::FailedPreconditionError("cannot enrol it: it is not partitioned");
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> former, FindFormerSelf(context, table.name));
-  if (former) {
-    logger.Log(
-        absl::StrCat("The table was renamed from ", former->name, ", and takes its policy and its months along"));
-    if (command.statement.dry_run) return logger.Finish("Dry run; nothing was changed");
-    ABSL_ASSIGN_OR_RETURN(const auto former_lock, context.Lock(former->name));
-    if (!context.services.journal.OpenJobs(former->name).empty()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("a job is open on ", former->name, ". Give the table that name back until it is done"));
-    }
-    ABSL_RETURN_IF_ERROR(FollowRename(context, *former, table.name));
-  }
+  ABSL_ASSIGN_OR_RETURN(const bool was_renamed, FollowFormerSelf(context, table.name, command.statement.dry_run));
+  if (was_renamed && command.statement.dry_run) return logger.Finish("Dry run; nothing was changed");
   Change change{.table = table.name};
   bool is_recovered = false;
   ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> earlier, EarlierLayout(context, table, change, is_recovered));
-  if (only_recovers && !is_recovered) return logger.Finish("It needs no recovery");
-  ABSL_ASSIGN_OR_RETURN(Settings settings, MergeSettings(earlier, command.statement));
+  if (cause == PolicyCause::kRecovery && !is_recovered) return logger.Finish("It needs no recovery");
   ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, context.warehouse.ListPartitions(table));
-  ABSL_ASSIGN_OR_RETURN(Layout layout, LayoutFor(table, partitions, earlier, std::move(settings)));
-  if (!only_recovers) layout.author = context.user;
+  ABSL_ASSIGN_OR_RETURN(Layout layout, LayoutFor(context, table, partitions, earlier, command.statement, cause));
+  if (cause == PolicyCause::kStatement) layout.author = context.user;
+  ABSL_RETURN_IF_ERROR(CheckNameIsNotTaken(context, layout));
   ABSL_RETURN_IF_ERROR(CheckFormat(context, layout, partitions));
   ABSL_RETURN_IF_ERROR(CheckChangedKeys(context, layout, partitions, command.statement));
   if (is_recovered) {
@@ -224,16 +301,12 @@ absl::StatusOr<ResultSet> SetPolicy(const JobContext& outer, const Command& comm
   ABSL_RETURN_IF_ERROR(CheckMonthsFollowTime(context, layout));
   ABSL_ASSIGN_OR_RETURN(layout.views, context.warehouse.ViewsOver(layout.name, layout.AllView()));
 
-  if (!layout.segments.empty() && !layout.time.nested() && layout.ShowsTimeColumns()) {
-    const std::string month = layout.time.ReservedValues({layout.segments.begin()->first}).front();
-    logger.Log(absl::StrCat("short_literals = '", layout.policy.short_literals_are_periods ? "period" : "text",
-                            "': ", layout.time.columns().front().name, " <= '", month, "' ",
-                            layout.policy.short_literals_are_periods
-                                ? "covers all of that month"
-                                : "leaves that month out, as on a never-merged table"));
-  }
+  const TableName stored = WantedStoredName(layout, cause);
+  const bool changes_name = stored != layout.StoredName();
+  if (changes_name) ABSL_RETURN_IF_ERROR(CheckMayHandOver(context, layout, stored));
+  if (layout.live_table && !changes_name) ABSL_RETURN_IF_ERROR(CheckViewIsExact(layout));
   SayWhatExpires(context, layout, partitions);
-  for (const std::string& note : BypassNotes(layout)) logger.Log(note);
+  SayWhatFollows(context, layout, stored);
   const std::string settings_text = absl::StrJoin(layout.policy.settings, ", ", absl::PairFormatter(" = "));
   const std::string summary = absl::StrCat(table.name, ": ", settings_text);
   if (command.statement.dry_run)
@@ -242,14 +315,22 @@ absl::StatusOr<ResultSet> SetPolicy(const JobContext& outer, const Command& comm
   ABSL_RETURN_IF_ERROR(context.CheckCancelled());
   change.layout = std::move(layout);
   ABSL_RETURN_IF_ERROR(Enrol(context, table, std::move(change), is_recovered, settings_text));
+  std::move(follow_catalog).Invoke();
   // From the commit on, statements list the table's columns, so the original column can be added unseen.
   ABSL_RETURN_IF_ERROR(RefreshLayout(context, table.name).status());
-  if (!only_recovers) ABSL_RETURN_IF_ERROR(RefreshStatistics(context, table.name));
-  // Members are recovered one by one, and the view over them all has to wait for the last.
   const std::shared_ptr<const Snapshot> snapshot = context.services.catalog.snapshot();
   const Layout* root = snapshot->Find(snapshot->RootOf(table.name));
-  if (root == nullptr || snapshot->MembersOf(*root).ok()) {
-    ABSL_RETURN_IF_ERROR(PublishLayout(context, table.name)).SetPrepend()
+  // Members are recovered one by one, and the view over them all has to wait for the last.
+  const bool is_whole = root == nullptr || snapshot->MembersOf(*root).ok();
+  const auto none = [](const Partition& /*any*/) { return false; };
+  if (is_whole) ABSL_RETURN_IF_ERROR(MaskSuperseded(context, table.name, none, MissingView::kIsCreated));
+  if (changes_name) {
+    ABSL_RETURN_IF_ERROR(HandOverName(context, table.name, stored)).SetPrepend()
+        << "its policy is set, but its name has not changed hands: ";
+  }
+  if (cause != PolicyCause::kRecovery) ABSL_RETURN_IF_ERROR(RefreshStatistics(context, table.name));
+  if (is_whole) {
+    ABSL_RETURN_IF_ERROR(PublishLayout(context, table.name, MissingView::kIsCreated)).SetPrepend()
         << "its policy is set, but the view for readers that bypass seam is not up to date: ";
   }
   return logger.Finish(absl::StrCat(earlier ? "Updated " : "Enrolled ", summary));

@@ -164,6 +164,8 @@ TableInfo Description::AsTable(const TableName& name) const {
   if (Mentions(format, {"orc"})) table.format = FileFormat::kOrc;
   if (Mentions(format, {"text", "csv", "json"})) table.format = FileFormat::kText;
   table.is_view = Mentions(type, {"view"});
+  table.is_seams_view = table.is_view && (details.contains(std::string(kViewMark)) ||
+                                          Mentions(Detail({"table properties"}), {absl::StrCat(kViewMark, "=")}));
   table.engine_surely_deletes = !Mentions(type, {"external"}) || Mentions(Detail({"external.table.purge"}), {"true"});
   // Spark ignores external.table.purge, but another version may not, and keeping files is always safe.
   table.owns_files =

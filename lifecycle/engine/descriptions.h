@@ -15,6 +15,9 @@
 
 namespace seam {
 
+// This property marks the views that seam has made.
+inline constexpr std::string_view kViewMark = "seam.view_of";
+
 // Returns a cell without the padding that Hive adds. It is empty for NULL, and for a column that the row lacks.
 std::string Cell(const ResultSet::Row& row, size_t column);
 

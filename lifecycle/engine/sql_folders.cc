@@ -151,7 +151,7 @@ absl::StatusOr<std::map<TableName, TableFolders>> SqlWarehouse::OtherTablesFolde
   for (const std::string& each : databases) {
     ABSL_ASSIGN_OR_RETURN(std::vector<TableInfo> tables, OutlineTables(each));
     for (TableInfo& table : tables) {
-      if (table.name == except.name) continue;
+      if (table.name == except.name || table.name == StoredName(except.name)) continue;
       const Location& root = folders[table.name].root = Location(table.location);
       if (table.partition_columns.empty() || IsScratchTable(table.name)) continue;
       const bool overlaps = root.Contains(own) || std::ranges::any_of(going, [&root](const auto& entry) {

@@ -71,33 +71,41 @@ absl::StatusOr<std::string> SqlWarehouse::Decoded(std::string_view location) {
   return encodes_locations_ == true ? PercentDecoded(location) : std::string(location);
 }
 
-absl::StatusOr<TableInfo> SqlWarehouse::Describe(const TableName& table) {
+absl::StatusOr<TableInfo> SqlWarehouse::DescribeAsNamed(const TableName& name) {
   ABSL_RETURN_IF_ERROR(Configure());
-  const absl::StatusOr<Description> description = DescribeFormatted(table);
-  if (absl::IsNotFound(description.status())) return absl::NotFoundError(absl::StrCat("there is no table ", table));
+  const absl::StatusOr<Description> description = DescribeFormatted(name);
+  if (absl::IsNotFound(description.status())) return absl::NotFoundError(absl::StrCat("there is no table ", name));
   ABSL_RETURN_IF_ERROR(description.status());
-  return description->AsTable(table);
+  return description->AsTable(name);
+}
+
+absl::StatusOr<TableInfo> SqlWarehouse::Describe(const TableName& table) {
+  ABSL_ASSIGN_OR_RETURN(TableInfo described, DescribeAsNamed(StoredName(table)));
+  described.name = table;
+  return described;
 }
 
 absl::StatusOr<Settings> SqlWarehouse::Properties(const TableName& table) {
   if (dialect_.show_properties.empty()) {
-    ABSL_ASSIGN_OR_RETURN(Description description, DescribeFormatted(table));
+    ABSL_ASSIGN_OR_RETURN(Description description, DescribeFormatted(StoredName(table)));
     return std::move(description.details);
   }
-  ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query(absl::Substitute(dialect_.show_properties, QuoteName(table))));
+  ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query(absl::Substitute(dialect_.show_properties, QuoteStored(table))));
   Settings properties;
   for (const ResultSet::Row& row : result.rows) properties[Cell(row, 0)] = Cell(row, 1);
   return properties;
 }
 
 absl::StatusOr<std::vector<Partition>> SqlWarehouse::ListPartitions(const TableInfo& table) {
-  return RunBlocking(metadata_->ListPartitions(table));
+  TableInfo stored = table;
+  stored.name = StoredName(table.name);
+  return RunBlocking(metadata_->ListPartitions(std::move(stored)));
 }
 
 absl::StatusOr<Locations> SqlWarehouse::Locate(const TableInfo& table, const std::set<Partition>& current, bool all) {
   const auto is_unwanted = [&](const auto& entry) { return !all && !current.contains(entry.first); };
   if (dialect_.lists_partitions_as_table) {
-    ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW PARTITIONS " + QuoteName(table.name)));
+    ABSL_ASSIGN_OR_RETURN(const ResultSet result, Query("SHOW PARTITIONS " + QuoteStored(table.name)));
     Locations locations = LocationsInPartitionTable(result, table);
     std::erase_if(locations, is_unwanted);
     return locations;
@@ -105,7 +113,7 @@ absl::StatusOr<Locations> SqlWarehouse::Locate(const TableInfo& table, const std
   ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, ListPartitions(table));
   Locations locations;
   if ((all ? partitions.size() : current.size()) > kFewPartitions + partitions.size() / kPlannedPerDescribed) {
-    const absl::StatusOr<ResultSet> plan = Query(absl::Substitute(dialect_.explain_locations, QuoteName(table.name),
+    const absl::StatusOr<ResultSet> plan = Query(absl::Substitute(dialect_.explain_locations, QuoteStored(table.name),
                                                                   QuoteName(table.partition_columns.front().name)));
     if (IsFatal(plan.status())) return plan.status();
     if (plan.ok()) locations = LocationsInPlan(*plan, table, partitions);
@@ -116,7 +124,7 @@ absl::StatusOr<Locations> SqlWarehouse::Locate(const TableInfo& table, const std
     if (locations.contains(partition) || (!all && !current.contains(partition))) continue;
     if (current.contains(partition) || !described.contains(partition)) {
       const auto description =
-          DescribeFormatted(table.name, PartitionSpecSql(table.partition_columns, partition, dialect_));
+          DescribeFormatted(StoredName(table.name), PartitionSpecSql(table.partition_columns, partition, dialect_));
       if (absl::IsNotFound(description.status())) continue;  // It was dropped meanwhile.
       ABSL_RETURN_IF_ERROR(description.status());
       if (description->Detail({"location"}).empty()) {
@@ -155,7 +163,7 @@ absl::StatusOr<std::vector<Column>> SqlWarehouse::FullColumns(const TableInfo& t
   if (dialect_.widest_type_setting.empty() || std::ranges::none_of(table.data_columns, is_cut))
     return table.data_columns;
   ABSL_RETURN_IF_ERROR(Run(absl::StrCat("SET ", dialect_.widest_type_setting, "=", INT32_MAX)));
-  absl::StatusOr<Description> description = DescribeFormatted(table.name);
+  absl::StatusOr<Description> description = DescribeFormatted(StoredName(table.name));
   // Layouts keep types as every other session prints them.
   ABSL_RETURN_IF_ERROR(Run(absl::StrCat("RESET ", dialect_.widest_type_setting)));
   ABSL_RETURN_IF_ERROR(description.status());

@@ -12,6 +12,7 @@
 #include "rewriter/dialect/sql_text.h"
 #include "rewriter/dialect/transforms.h"
 #include "rewriter/emit/logical_table.h"
+#include "rewriter/emit/time_sql.h"
 
 namespace seam {
 namespace {

@@ -12,7 +12,7 @@
 #include "lifecycle/engine/sql_warehouse.h"
 #include "rewriter/dialect/sql_text.h"
 #include "rewriter/dialect/transforms.h"
-#include "rewriter/emit/logical_table.h"
+#include "rewriter/emit/time_sql.h"
 
 namespace seam {
 namespace {
@@ -77,7 +77,7 @@ absl::StatusOr<std::map<std::string, Statistics>> SqlWarehouse::Measure(const La
   const std::string sql = absl::Substitute(
       "SELECT seam_file, count(*), $0 FROM (SELECT $1 AS seam_file, $2 FROM $3 WHERE $4) measured GROUP BY seam_file",
       absl::StrJoin(layout.data_columns, ", ", add), dialect_.file_name, NameList(layout.data_columns),
-      QuoteName(rows.month ? rows.month->table : layout.name),
+      QuoteStored(rows.month ? rows.month->table : layout.name),
       rows.month ? IsGenerationSql(layout.time, rows.month->generation) : IsAmongHoursSql(layout.time, rows.hours));
   ABSL_ASSIGN_OR_RETURN(const ResultSet result, engine_->Execute(sql, cancelled_));
 

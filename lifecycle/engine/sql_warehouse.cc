@@ -4,13 +4,13 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "lifecycle/engine/table_metadata.h"
 #include "rewriter/dialect/sql_text.h"
-#include "rewriter/emit/logical_table.h"
 
 namespace seam {
 namespace {
@@ -19,7 +19,6 @@ namespace {
 Async<absl::StatusOr<ResultSet>> ExecuteNow(Engine& engine, std::string sql) { co_return engine.Execute(sql, nullptr); }
 
 constexpr size_t kSpecsPerStatement = 200;
-constexpr std::string_view kViewMark = "seam.view_of";
 
 std::string Clause(const TableInfo& table, const Partition& partition, const Dialect& dialect) {
   return absl::StrCat("PARTITION (", PartitionSpecSql(table.partition_columns, partition, dialect), ")");
@@ -47,17 +46,30 @@ absl::Status InBatches(const std::vector<std::string>& clauses, size_t size, std
 
 }  // namespace
 
-SqlWarehouse::SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled)
+SqlWarehouse::SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled,
+                           StoredNames stored_names)
     : engine_(std::move(engine)),
       dialect_(dialect),
       cancelled_(std::move(cancelled)),
       metadata_(std::make_unique<SqlMetadataSource>(
-          dialect, [this](std::string sql) { return ExecuteNow(*engine_, std::move(sql)); })) {}
+          dialect, [this](std::string sql) { return ExecuteNow(*engine_, std::move(sql)); })),
+      stored_names_(std::move(stored_names)) {}
 
 SqlWarehouse::~SqlWarehouse() = default;
 
+TableName SqlWarehouse::StoredName(const TableName& table) const {
+  return assumed_names_.contains(table) ? assumed_names_.at(table) : stored_names_(table);
+}
+
+void SqlWarehouse::AssumeStoredName(const TableName& table, const std::optional<TableName>& stored) {
+  assumed_names_.erase(table);
+  if (stored) assumed_names_[table] = *stored;
+}
+
+std::string SqlWarehouse::QuoteStored(const TableName& table) const { return QuoteName(StoredName(table)); }
+
 absl::Status SqlWarehouse::RunOn(std::string_view statement, const TableName& table) {
-  return statement.empty() ? absl::OkStatus() : Run(absl::Substitute(statement, QuoteName(table)));
+  return statement.empty() ? absl::OkStatus() : Run(absl::Substitute(statement, QuoteStored(table)));
 }
 
 absl::StatusOr<ResultSet> SqlWarehouse::QueryOnPartitions(const std::string& sql) {
@@ -83,24 +95,24 @@ absl::Status SqlWarehouse::SetProperties(const TableName& table, const Settings&
                                          const std::set<std::string>& unset) {
   const auto quote = [](std::string* out, const std::string& text) { *out += QuoteString(text); };
   if (!set.empty()) {
-    ABSL_RETURN_IF_ERROR(Run(absl::Substitute("ALTER TABLE $0 SET TBLPROPERTIES ($1)", QuoteName(table),
+    ABSL_RETURN_IF_ERROR(Run(absl::Substitute("ALTER TABLE $0 SET TBLPROPERTIES ($1)", QuoteStored(table),
                                               absl::StrJoin(set, ", ", absl::PairFormatter(quote, " = ", quote)))));
   }
   if (unset.empty()) return absl::OkStatus();
-  return Run(absl::Substitute("ALTER TABLE $0 UNSET TBLPROPERTIES IF EXISTS ($1)", QuoteName(table),
+  return Run(absl::Substitute("ALTER TABLE $0 UNSET TBLPROPERTIES IF EXISTS ($1)", QuoteStored(table),
                               absl::StrJoin(unset, ", ", quote)));
 }
 
 absl::Status SqlWarehouse::CreateLike(const TableName& table, const TableName& like,
                                       const std::optional<Location>& at) {
-  return Run(absl::Substitute(at ? dialect_.create_external_like : dialect_.create_like, QuoteName(table),
-                              QuoteName(like), QuoteString(at.value_or(Location()).ToString())));
+  return Run(absl::Substitute(at ? dialect_.create_external_like : dialect_.create_like, QuoteStored(table),
+                              QuoteStored(like), QuoteString(at.value_or(Location()).ToString())));
 }
 
 absl::Status SqlWarehouse::CreateScratch(const TableName& table, size_t levels) {
   std::vector<std::string> columns;
   for (size_t i = 0; i < levels; ++i) columns.push_back(absl::StrCat("level", i, " STRING"));
-  return Run(absl::Substitute(dialect_.create_scratch, QuoteName(table), absl::StrJoin(columns, ", ")));
+  return Run(absl::Substitute(dialect_.create_scratch, QuoteStored(table), absl::StrJoin(columns, ", ")));
 }
 
 absl::Status SqlWarehouse::DropTable(const TableName& table, bool purge) {
@@ -113,38 +125,38 @@ absl::Status SqlWarehouse::AddColumns(const TableName& table, const std::vector<
     absl::StrAppend(out, QuoteName(column.name), " ", column.type);
   };
   return Run(
-      absl::Substitute("ALTER TABLE $0 ADD COLUMNS ($1)", QuoteName(table), absl::StrJoin(columns, ", ", define)));
+      absl::Substitute("ALTER TABLE $0 ADD COLUMNS ($1)", QuoteStored(table), absl::StrJoin(columns, ", ", define)));
 }
 
-absl::StatusOr<bool> SqlWarehouse::HasOwnView(const Layout& layout) {
-  const absl::StatusOr<Settings> properties = Properties(layout.AllView());
-  if (absl::IsNotFound(properties.status())) return false;
-  ABSL_RETURN_IF_ERROR(properties.status());
-  if (properties->contains(std::string(kViewMark))) return true;
-  return absl::AlreadyExistsError(absl::StrCat(layout.AllView(), " exists and is not seam's"));
+absl::Status SqlWarehouse::Rename(const TableName& from, const TableName& to) {
+  return Run(absl::StrCat("ALTER TABLE ", QuoteName(from), " RENAME TO ", QuoteName(to)));
 }
 
-absl::Status SqlWarehouse::PublishView(const std::vector<const Layout*>& members) {
-  const Layout& layout = *members.front();
-  ABSL_ASSIGN_OR_RETURN(const bool exists, HasOwnView(layout));
-  // ALTER keeps the view's grants, and leaves no moment without it.
-  const std::string sql = absl::Substitute(
-      exists ? "ALTER VIEW $0 AS $1" : "CREATE VIEW $0 TBLPROPERTIES ($2 = $3) AS $1", QuoteName(layout.AllView()),
-      AllViewSql(members, dialect_), QuoteString(kViewMark), QuoteString(layout.name.ToString()));
-  absl::Status published = Run(sql);
-  if (published.ok() || IsFatal(published) || dialect_.refresh_session.empty()) return published;
-  // This session may have cached a table before another session added a column to it.
-  for (const Layout* member : members) {
-    ABSL_RETURN_IF_ERROR(RunOn(dialect_.refresh_session, member->name));
-    for (const TableName& tier : member->TiersInUse()) ABSL_RETURN_IF_ERROR(RunOn(dialect_.refresh_session, tier));
+absl::Status SqlWarehouse::SetTableLocation(const TableName& name, const Location& location) {
+  return Run(absl::StrCat("ALTER TABLE ", QuoteName(name), " SET LOCATION ", QuoteString(location.ToString())));
+}
+
+absl::Status SqlWarehouse::WriteView(const TableName& view, const TableName& table, const std::string& query,
+                                     bool may_create) {
+  ABSL_RETURN_IF_ERROR(Configure());
+  const absl::StatusOr<Description> present = DescribeFormatted(view);
+  if (absl::IsNotFound(present.status()) && may_create) {
+    return Run(absl::Substitute("CREATE VIEW $0 TBLPROPERTIES ($1 = $2) AS $3", QuoteName(view), QuoteString(kViewMark),
+                                QuoteString(table.ToString()), query));
   }
-  return Run(sql);
+  ABSL_RETURN_IF_ERROR(present.status());
+  if (!present->AsTable(view).is_seams_view)
+    return absl::AlreadyExistsError(absl::StrCat(view, " exists and is not seam's"));
+  if (absl::StripAsciiWhitespace(present->Detail({"view original text", "original query"})) == query)
+    return absl::OkStatus();
+  // ALTER keeps the view's grants, and leaves no moment without it.
+  return Run(absl::StrCat("ALTER VIEW ", QuoteName(view), " AS ", query));
 }
 
-absl::Status SqlWarehouse::DropView(const Layout& layout) {
-  const absl::StatusOr<bool> exists = HasOwnView(layout);
-  if (absl::IsAlreadyExists(exists.status())) return absl::OkStatus();
-  return exists.value_or(false) ? RunOn("DROP VIEW $0", layout.AllView()) : exists.status();
+absl::Status SqlWarehouse::DropView(const TableName& view) {
+  const absl::StatusOr<TableInfo> present = DescribeAsNamed(view);
+  if (!present.ok()) return absl::IsNotFound(present.status()) ? absl::OkStatus() : present.status();
+  return present->is_seams_view ? Run("DROP VIEW " + QuoteName(view)) : absl::OkStatus();
 }
 
 absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations& partitions) {
@@ -160,7 +172,7 @@ absl::Status SqlWarehouse::AddPartitions(const TableInfo& table, const Locations
   if (renames)
     ABSL_RETURN_IF_ERROR(Run(absl::Substitute(dialect_.rename_default_partition, "seam_adds_the_default_partition")));
   const auto add = [&](const std::string& batch) {
-    return QueryOnPartitions(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " ADD IF NOT EXISTS ", batch))
+    return QueryOnPartitions(absl::StrCat("ALTER TABLE ", QuoteStored(table.name), " ADD IF NOT EXISTS ", batch))
         .status();
   };
   // Partitions with escapes are added apart, since the setting that unescapes them may reject the default partition.
@@ -206,7 +218,7 @@ absl::Status SqlWarehouse::DropPartitions(const TableInfo& table, const std::vec
   size_t dropped = 0;
   return InBatches(clauses, size, ", ", [&](const std::string& batch) -> absl::Status {
     ABSL_RETURN_IF_ERROR(
-        Run(absl::StrCat("ALTER TABLE ", QuoteName(table.name), " DROP IF EXISTS ", batch, purge ? " PURGE" : "")));
+        Run(absl::StrCat("ALTER TABLE ", QuoteStored(table.name), " DROP IF EXISTS ", batch, purge ? " PURGE" : "")));
     dropped = std::min(dropped + size, clauses.size());
     return progress(dropped);
   });
@@ -214,7 +226,7 @@ absl::Status SqlWarehouse::DropPartitions(const TableInfo& table, const std::vec
 
 absl::Status SqlWarehouse::SetLocation(const TableInfo& table, const Partition& partition, const Location& location) {
   described_[table.name].erase(partition);
-  return QueryOnPartitions(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteName(table.name),
+  return QueryOnPartitions(absl::Substitute("ALTER TABLE $0 $1 SET LOCATION $2", QuoteStored(table.name),
                                             Clause(table, partition, dialect_), QuoteString(location.ToString())))
       .status();
 }
@@ -223,7 +235,7 @@ absl::Status SqlWarehouse::CheckMayDrop(const Layout& layout) {
   if (layout.time.empty()) return absl::OkStatus();  // No job takes anything from it.
   const Column& column = layout.time.marker_column();
   return Run(absl::Substitute(
-      "ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteName(layout.name),
+      "ALTER TABLE $0 DROP IF EXISTS PARTITION ($1)", QuoteStored(layout.name),
       PartitionSpecSql({column}, {column.IsInteger() ? "31987" : "seam-checks-the-right-to-drop"}, dialect_)));
 }
 

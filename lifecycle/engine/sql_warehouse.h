@@ -1,6 +1,7 @@
 // Implements Warehouse with SQL to a real engine.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,15 +22,21 @@ class TableMetadataSource;
 
 class SqlWarehouse : public Warehouse {
  public:
+  using StoredNames = std::function<TableName(const TableName&)>;
+
   // `cancelled` is asked during the statements that read rows. Those that change metadata are short, and always finish.
-  SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled);
+  // `stored_names` gives the catalog's word on StoredName.
+  SqlWarehouse(std::unique_ptr<Engine> engine, const Dialect& dialect, CancelCheck cancelled, StoredNames stored_names);
   ~SqlWarehouse() override;
 
   const Dialect& dialect() const override { return dialect_; }
   std::string SessionName() const override { return engine_->SessionName(); }
   absl::Status EndSession(std::string_view name) override { return engine_->EndSession(name); }
+  TableName StoredName(const TableName& table) const override;
+  void AssumeStoredName(const TableName& table, const std::optional<TableName>& stored) override;
 
   // sql_lookups.cc
+  absl::StatusOr<TableInfo> DescribeAsNamed(const TableName& name) override;
   absl::StatusOr<TableInfo> Describe(const TableName& table) override;
   absl::StatusOr<Settings> Properties(const TableName& table) override;
   absl::StatusOr<std::vector<Partition>> ListPartitions(const TableInfo& table) override;
@@ -51,8 +58,11 @@ class SqlWarehouse : public Warehouse {
   absl::Status CreateScratch(const TableName& table, size_t levels) override;
   absl::Status DropTable(const TableName& table, bool purge) override;
   absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) override;
-  absl::Status PublishView(const std::vector<const Layout*>& members) override;
-  absl::Status DropView(const Layout& layout) override;
+  absl::Status Rename(const TableName& from, const TableName& to) override;
+  absl::Status SetTableLocation(const TableName& name, const Location& location) override;
+  absl::Status WriteView(const TableName& view, const TableName& table, const std::string& query,
+                         bool may_create) override;
+  absl::Status DropView(const TableName& view) override;
   absl::Status AddPartitions(const TableInfo& table, const Locations& partitions) override;
   absl::Status DropPartitions(const TableInfo& table, const std::vector<Partition>& partitions, bool purge,
                               absl::FunctionRef<absl::Status(size_t)> progress) override;
@@ -75,6 +85,7 @@ class SqlWarehouse : public Warehouse {
   absl::StatusOr<std::map<std::string, Statistics>> Measure(const Layout& layout, const Selection& rows) override;
 
  private:
+  std::string QuoteStored(const TableName& table) const;
   absl::StatusOr<ResultSet> Query(std::string_view sql) { return engine_->Execute(sql, nullptr); }
   absl::Status Run(std::string_view sql) { return Query(sql).status(); }
   // Runs a statement that has PARTITION (...).
@@ -84,6 +95,7 @@ class SqlWarehouse : public Warehouse {
   // Applies the dialect's settings for jobs, the first time.
   absl::Status Configure();
 
+  // It takes the name as the engine has it.
   absl::StatusOr<Description> DescribeFormatted(const TableName& table, std::string_view partition_spec = "");
   // Returns a location as the engine printed it in a description, with the names that its folders really have.
   absl::StatusOr<std::string> Decoded(std::string_view location);
@@ -96,8 +108,6 @@ class SqlWarehouse : public Warehouse {
   // Removes from `tables` those that one plan shows to have all their partitions below their own roots.
   absl::Status RemoveTidyTables(std::vector<TableInfo>& tables);
   absl::StatusOr<Locations> LocateForeign(const TableInfo& table);
-  // Returns whether the view exists, and fails with AlreadyExists if it is not seam's.
-  absl::StatusOr<bool> HasOwnView(const Layout& layout);
   // Returns the rows as a subquery named `selected`, read from the files as they are now.
   absl::StatusOr<std::string> FreshSource(const Layout& layout, const Selection& rows);
 
@@ -105,6 +115,8 @@ class SqlWarehouse : public Warehouse {
   const Dialect& dialect_;
   const CancelCheck cancelled_;
   const std::unique_ptr<TableMetadataSource> metadata_;
+  const StoredNames stored_names_;
+  std::map<TableName, TableName> assumed_names_;
   bool configured_ = false;
   std::optional<bool> encodes_locations_;
   std::map<TableName, Locations> described_;  // Holds locations that took a statement each to learn.

@@ -1,5 +1,8 @@
 // Describes what jobs ask of an engine and its metastore, in the terms of the domain. Everything runs as one user,
 // whose rights the engine checks. Use it from one thread at a time.
+//
+// A table under the view layout goes by the name that users know, and stands for its live table. Only the methods that
+// say so take a name as the engine has it.
 #pragma once
 
 #include <cstdint>
@@ -52,6 +55,10 @@ class Warehouse {
   virtual std::string SessionName() const = 0;
   virtual absl::Status EndSession(std::string_view name) = 0;
 
+  // Returns the name under which the engine knows the table. That is the catalog's word, unless another is assumed.
+  virtual TableName StoredName(const TableName& table) const = 0;
+  virtual void AssumeStoredName(const TableName& table, const std::optional<TableName>& stored) = 0;
+
   // Fails with NotFound if there is no such table or view.
   virtual absl::StatusOr<TableInfo> Describe(const TableName& table) = 0;
   virtual absl::StatusOr<Settings> Properties(const TableName& table) = 0;
@@ -80,10 +87,16 @@ class Warehouse {
   virtual absl::Status CreateScratch(const TableName& table, size_t levels) = 0;
   virtual absl::Status DropTable(const TableName& table, bool purge) = 0;  // The table need not exist.
   virtual absl::Status AddColumns(const TableName& table, const std::vector<Column>& columns) = 0;
-  // Creates or replaces the AllView() of the first of a table's members. It fails with AlreadyExists if that name is
-  // taken by something that seam did not make.
-  virtual absl::Status PublishView(const std::vector<const Layout*>& members) = 0;
-  virtual absl::Status DropView(const Layout& layout) = 0;
+
+  // These take names as the engine has them.
+  virtual absl::StatusOr<TableInfo> DescribeAsNamed(const TableName& name) = 0;
+  virtual absl::Status Rename(const TableName& from, const TableName& to) = 0;
+  virtual absl::Status SetTableLocation(const TableName& name, const Location& location) = 0;  // No partition follows.
+  // Gives a view of seam's over `table` that query, in one step. It fails with AlreadyExists if something that seam did
+  // not make has the name, and with NotFound if nothing has it and the view may not be created.
+  virtual absl::Status WriteView(const TableName& view, const TableName& table, const std::string& query,
+                                 bool may_create) = 0;
+  virtual absl::Status DropView(const TableName& view) = 0;  // It leaves alone what is no view of seam's.
 
   // These skip partitions that exist already, or no longer. The engine deletes the directories of a table that owns its
   // files, so see DetachPartitions.

@@ -6,7 +6,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "lifecycle/hidden/specs.h"
+#include "lifecycle/statements/name_handover.h"
 #include "lifecycle/tables/inventory.h"
+#include "lifecycle/tables/layout_choice.h"
 #include "lifecycle/tables/layout_properties.h"
 #include "lifecycle/tables/tiers.h"
 #include "rewriter/statements/table_ddl.h"
@@ -96,13 +98,35 @@ absl::StatusOr<Layout> CreateMember(const JobContext& context, const Layout& roo
   }
 }
 
+// Returns whether the name must go to a view before the table gets a later member, whose rows it would not show.
+bool NeedsView(const JobContext& context, const Layout& root) {
+  return !root.live_table && root.StatedKind(context.services.config.default_layout) == LayoutKind::kView;
+}
+
+absl::StatusOr<Layout> TakeViewLayout(const JobContext& context, Layout root) {
+  ABSL_RETURN_IF_ERROR(CheckMayHandOver(context, root, root.policy.live_table));
+  for (const std::string& note : HandoverNotes(root, root.policy.live_table)) context.observer.Log(note);
+  root.policy.layout = LayoutKind::kView;
+  root.policy.settings["layout"] = NameOf(LayoutKind::kView);
+  ABSL_RETURN_IF_ERROR(Policy::Parse(root.name, root.policy.settings).status());
+  ABSL_RETURN_IF_ERROR(WriteLayoutProperties(context.warehouse, root));
+  ABSL_RETURN_IF_ERROR(context.services.catalog.Commit({.table = root.name, .layout = root}).status());
+  ABSL_RETURN_IF_ERROR(HandOverName(context, root.name, root.policy.live_table));
+  return context.LayoutOf(root.name);
+}
+
 // `member` is the index of the one that has `spec` already, if there is one.
 absl::StatusOr<std::string> Switch(const JobContext& context, Layout root, const TableInfo& table,
                                    const PartitionSpec& spec, std::optional<size_t> member, const Dialect& dialect) {
+  const bool takes_view = !member && NeedsView(context, root);
+  if (takes_view) {
+    ABSL_ASSIGN_OR_RETURN(root, TakeViewLayout(context, std::move(root)));
+  }
   std::optional<Layout> made;
   if (!member) {
     ABSL_ASSIGN_OR_RETURN(made, CreateMember(context, root, table, spec, dialect));
     if (context.LayoutOf(root.name).ok()) made->author = root.author;  // Scheduled jobs run as the policy's author.
+    if (root.live_table) AddEpoch(context, *made);
     root.later_members.push_back(made->name);
   }
   root.current_member = member.value_or(root.later_members.size());
@@ -122,10 +146,13 @@ absl::StatusOr<std::string> Switch(const JobContext& context, Layout root, const
     ABSL_RETURN_IF_ERROR(published).SetPrepend()
         << "its fields have changed, but the view for readers that bypass seam is not up to date: ";
   }
-  return absl::StrCat("New rows are partitioned by (", spec.ToString(), ")",
-                      spec.DependsOnZone() ? " in " + spec.timezone : "", ", and stored in ",
-                      root.Members()[root.current_member],
-                      made ? ", which readers and writers need the same rights on" : "", ". No row was rewritten");
+  return absl::StrCat(
+      "New rows are partitioned by (", spec.ToString(), ")", spec.DependsOnZone() ? " in " + spec.timezone : "",
+      ", and stored in ", root.StoredName(root.Members()[root.current_member]),
+      made ? ", which readers and writers need the same rights on" : "", ". No row was rewritten",
+      takes_view
+          ? absl::StrCat(". ", root.name, " is now a view, and its first layout is stored in ", root.StoredName())
+          : "");
 }
 
 // A name that was not asked for makes no difference.
@@ -173,14 +200,19 @@ absl::StatusOr<ResultSet> ChangeFields(const JobContext& context, const Command&
   ABSL_ASSIGN_OR_RETURN(Layout root, RootLayout(context, table));
   ABSL_ASSIGN_OR_RETURN(const std::vector<PartitionSpec> specs, SpecsOf(context, root));
   ABSL_ASSIGN_OR_RETURN(const PartitionSpec spec, Edited(specs[root.current_member], statement, root));
-  std::string outcome =
-      absl::StrCat("Dry run; nothing was changed. Would partition new rows by (", spec.ToString(), ")");
+  const std::optional<size_t> member =
+      FindAlike(specs, spec, statement.fields.empty() ? "" : statement.fields.front().alias);
   if (!statement.dry_run) {
-    const std::optional<size_t> member =
-        FindAlike(specs, spec, statement.fields.empty() ? "" : statement.fields.front().alias);
-    ABSL_ASSIGN_OR_RETURN(outcome, Switch(context, std::move(root), table, spec, member, caller.dialect()));
+    ABSL_ASSIGN_OR_RETURN(std::string outcome, Switch(context, std::move(root), table, spec, member, caller.dialect()));
+    return ResultSet{{{"result"}}, {{std::move(outcome)}}};
   }
-  return ResultSet{{{"result"}}, {{outcome}}};
+  ResultSet result{
+      {{"result"}},
+      {{absl::StrCat("Dry run; nothing was changed. Would partition new rows by (", spec.ToString(), ")")}}};
+  if (member || !NeedsView(context, root)) return result;
+  ABSL_RETURN_IF_ERROR(CheckMayHandOver(context, root, root.policy.live_table));
+  for (std::string& note : HandoverNotes(root, root.policy.live_table)) result.rows.push_back({std::move(note)});
+  return result;
 }
 
 absl::StatusOr<std::string> FollowTimezone(const JobContext& context, const TableName& name, const Dialect& dialect) {

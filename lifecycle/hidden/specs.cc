@@ -65,7 +65,6 @@ absl::StatusOr<Layout> NewLayout(const JobContext& context, const TableInfo& tab
                                  Settings settings) {
   ABSL_RETURN_IF_ERROR(CheckEnrollable(table, *context.services.catalog.snapshot()));
   std::erase_if(settings, [](const auto& entry) { return IsKeyOfRoot(entry.first); });
-  settings["layout"] = "companion";
   if (FindColumn(table.AllColumns(), Policy().original_column))
     settings.try_emplace("original_column", "seam_original");
   ABSL_ASSIGN_OR_RETURN(Policy policy, Policy::Parse(table.name, std::move(settings)));
@@ -74,6 +73,8 @@ absl::StatusOr<Layout> NewLayout(const JobContext& context, const TableInfo& tab
   return layout;
 }
 
-bool IsKeyOfRoot(std::string_view key) { return key == "layout" || key == "companion_table" || key == "archive_table"; }
+bool IsKeyOfRoot(std::string_view key) {
+  return key == "layout" || key == "live_table" || key == "companion_table" || key == "archive_table";
+}
 
 }  // namespace seam

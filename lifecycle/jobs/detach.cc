@@ -22,7 +22,7 @@ absl::Status ClearParking(const JobContext& context, const Job& job, const Table
 
 absl::Status Park(const JobContext& context, const Job& job, const TableInfo& table,
                   const std::vector<Partition>& partitions, bool cancellable) {
-  const Location parking = ParkingOf(table, job) / std::string(kImpossibleNameLength, 'x');
+  const Location parking = UnwritableSpot(Location(table.location), job);
   for (size_t i = 0; i < partitions.size(); ++i) {
     if (cancellable) ABSL_RETURN_IF_ERROR(context.CheckCancelled());
     // The path is as deep as a partition's own path, because the metastore also removes that many empty parents. It has
@@ -39,6 +39,10 @@ absl::Status Park(const JobContext& context, const Job& job, const TableInfo& ta
 }
 
 }  // namespace
+
+Location UnwritableSpot(const Location& root, const Job& job) {
+  return WorkFolder(root, "parked", job) / std::string(kImpossibleNameLength, 'x');
+}
 
 absl::Status DetachPartitions(const JobContext& context, const Job& job, const TableInfo& table,
                               const std::vector<Partition>& partitions, bool cancellable) {

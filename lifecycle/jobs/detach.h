@@ -36,4 +36,7 @@ std::vector<Partition> KeysOf(const Map& by_partition) {
   return keys;
 }
 
+// Returns a location in the table's folder at which no engine can write, and which holds nothing.
+Location UnwritableSpot(const Location& root, const Job& job);
+
 }  // namespace seam

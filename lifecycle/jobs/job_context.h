@@ -35,6 +35,7 @@ struct JobConfig {
   // A deletion looks for other tables in its way in all databases, and not only in the table's own.
   bool guard_all_databases = true;
   bool engine_decides_drops = false;
+  std::optional<LayoutKind> default_layout;  // It stands for `layout` in the policies that state none.
   // These say how long a description stays valid: that of an enrolled table, and that of any other table.
   absl::Duration recheck_enrolled;
   // If it is unset, that is a minute, but only while no table needs a rewrite.

@@ -1,12 +1,13 @@
 // Defines the steps that jobs record in the journal. A step is recorded before it runs, and is safe to repeat.
 //
-//   Merge, archive, split, extract,   stage, publish, switched, quarantine, detach, revealed, done, emptied
+//   Merge, archive, split, extract,   stage, publish, switched, grace, quarantine, detach, revealed, done, emptied
 //     expire, discard and restore     (before the switch, a failure leads to undone)
 //   DROP PARTITION                    drop, delete, and then done or stopped
 //   A scratch table                   stage, or kept while it holds the only copy of some rows
 //   INSERT OVERWRITE over tiers       run, append, mask, and then done or not_run
 //   TRUNCATE over tiers               run, tiers, and then done or not_run
 //   DROP TABLE and RENAME             run, and then done or not_run
+//   A change to or from a view        run, renamed, and then done or not_run
 #pragma once
 
 #include <algorithm>
@@ -23,6 +24,7 @@ enum class JobStep : uint8_t {
   kPublish,
   kUndone,
   kSwitched,
+  kGrace,
   kQuarantine,
   kDetach,
   kRevealed,
@@ -36,6 +38,7 @@ enum class JobStep : uint8_t {
   kAppend,
   kMask,
   kTiers,
+  kRenamed,
   kNotRun,
 };
 
@@ -53,6 +56,7 @@ inline constexpr auto kJobSteps = std::to_array<StepInfo>({
     {.name = "publish", .percent = 45, .is_before_switch = true, .can_be_stopped = true},
     {.name = "undone", .is_before_switch = true, .can_be_stopped = true},
     {.name = "switched", .percent = 65},
+    {.name = "grace", .percent = 68},
     {.name = "quarantine", .percent = 70},
     {.name = "detach", .percent = 80},
     {.name = "revealed", .percent = 95},
@@ -66,6 +70,7 @@ inline constexpr auto kJobSteps = std::to_array<StepInfo>({
     {.name = "append"},
     {.name = "mask"},
     {.name = "tiers"},
+    {.name = "renamed"},
     {.name = "not_run"},
 });
 static_assert(kJobSteps.size() == static_cast<size_t>(JobStep::kNotRun) + 1);

@@ -15,13 +15,13 @@ namespace {
 
 using nlohmann::json;
 
-// Format 2 adds the session, the jobs of statements, and the files that a drop deletes.
-constexpr int kJobFormat = 2;
+// docs/formats.md says what each format adds.
+constexpr int kJobFormat = 3;
 constexpr size_t kEndedJobsKept = 2000;
 constexpr size_t kNumberDigits = 8;
-constexpr std::array<std::string_view, 13> kKinds = {"drop",      "merge",   "archive",   "split", "expire",
-                                                     "restore",   "extract", "discard",   "write", "truncate",
-                                                     "overwrite", "rename",  "drop_table"};
+constexpr std::array<std::string_view, 14> kKinds = {"drop",      "merge",   "archive",    "split", "expire",
+                                                     "restore",   "extract", "discard",    "write", "truncate",
+                                                     "overwrite", "rename",  "drop_table", "layout"};
 constexpr std::array<std::string_view, 4> kStates = {"open", "done", "failed", "cancelled"};
 
 json Encode(const Job& job) {

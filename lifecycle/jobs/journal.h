@@ -21,7 +21,8 @@ namespace seam {
 
 struct Job {
   // A job of the kind kWrite only sees to it that a statement's scratch table, which is its `table`, goes again.
-  // The last four carry a user's statement through all of a table's tiers.
+  // The last five carry a user's statement through all of a table's tiers. kLayout hands the table's name over to a
+  // view, or back.
   enum class Kind : uint8_t {
     kDrop,
     kMerge,
@@ -35,7 +36,8 @@ struct Job {
     kTruncate,
     kOverwrite,
     kRename,
-    kDropTable
+    kDropTable,
+    kLayout
   };
   enum class State : uint8_t { kOpen, kDone, kFailed, kCancelled };
 

@@ -140,8 +140,23 @@ absl::Status AttachOrphans(const JobContext& context, const TableName& name, std
   return absl::OkStatus();
 }
 
+absl::Status MaskHoursLeftOut(const JobContext& context, const Layout& layout, MovePlan& plan) {
+  if (!plan.after || layout.policy.late_writes != LateWrites::kError) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const TableInfo table, context.warehouse.Describe(layout.name));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> own, context.warehouse.ListPartitions(table));
+  std::set<Partition> held;
+  for (const auto& [partition, sum] : plan.manifest_after.partitions)
+    held.insert(Canonical(layout.partition_columns, partition));
+  for (const Partition& partition : own) {
+    const std::optional<Hour> hour = layout.time.HourOf(partition);
+    if (hour && plan.after->MayHold(*hour) && !held.contains(Canonical(layout.partition_columns, partition)))
+      plan.after->masked.insert(partition);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status MaskSuperseded(const JobContext& context, const TableName& name,
-                            absl::FunctionRef<bool(const Partition&)> superseding) {
+                            absl::FunctionRef<bool(const Partition&)> superseding, MissingView missing) {
   ABSL_ASSIGN_OR_RETURN(Layout layout, context.LayoutOf(name));
   if (layout.segments.empty() || layout.policy.late_writes != LateWrites::kError) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, context.warehouse.Describe(name));
@@ -165,7 +180,7 @@ absl::Status MaskSuperseded(const JobContext& context, const TableName& name,
   }
   for (const Partition& partition : late.fresh) month_of(partition).masked.insert(partition);
   ABSL_RETURN_IF_ERROR(context.services.catalog.Commit({.table = name, .layout = std::move(layout)}).status());
-  return PublishLayout(context, name);
+  return PublishLayout(context, name, missing);
 }
 
 }  // namespace seam

@@ -13,6 +13,8 @@
 #include "catalog/model/manifest.h"
 #include "catalog/model/table.h"
 #include "lifecycle/jobs/job_context.h"
+#include "lifecycle/moves/move_plan.h"
+#include "lifecycle/tables/reader_views.h"
 
 namespace seam {
 
@@ -53,6 +55,10 @@ absl::Status AttachOrphans(const JobContext& context, const TableName& table, st
 // Records that the table's own partitions among the `superseding` take the place of their merged rows, and that the
 // view over all tiers must show the fresh ones.
 absl::Status MaskSuperseded(const JobContext& context, const TableName& table,
-                            absl::FunctionRef<bool(const Partition&)> superseding);
+                            absl::FunctionRef<bool(const Partition&)> superseding,
+                            MissingView missing = MissingView::kFails);
+
+// Does that for the generation that a move is about to switch to, whose ranges may take in hours that stay unmerged.
+absl::Status MaskHoursLeftOut(const JobContext& context, const Layout& layout, MovePlan& plan);
 
 }  // namespace seam

@@ -8,14 +8,17 @@
 #include "absl/strings/strip.h"
 #include "lifecycle/jobs/cancellable_observer.h"
 #include "lifecycle/jobs/detach.h"
+#include "lifecycle/moves/late_writes.h"
 #include "lifecycle/moves/move_planner.h"
 #include "lifecycle/moves/partition_files.h"
 #include "lifecycle/moves/quarantine.h"
+#include "lifecycle/moves/reader_grace.h"
 #include "lifecycle/moves/segment_manifest.h"
 #include "lifecycle/moves/staging.h"
 #include "lifecycle/moves/statistics.h"
 #include "lifecycle/moves/verification.h"
 #include "lifecycle/tables/inventory.h"
+#include "lifecycle/tables/layout_choice.h"
 #include "lifecycle/tables/layout_properties.h"
 #include "lifecycle/tables/sentinels.h"
 #include "lifecycle/tables/tiers.h"
@@ -122,6 +125,7 @@ class MoveJob {
              .period = plan_.period,
              .late_writes = plan_.late_writes,
              .stored_rows = 0};
+    ABSL_RETURN_IF_ERROR(CheckHasItsName(context_, job_.table));
     ABSL_ASSIGN_OR_RETURN(const Layout layout, RefreshLayout(context_, job_.table));
     if (job_.kind != Kind::kDiscard) ABSL_RETURN_IF_ERROR(CheckSentinels(context_, layout));
     ABSL_ASSIGN_OR_RETURN(const TableInfo table, context_.warehouse.Describe(job_.table));
@@ -131,6 +135,8 @@ class MoveJob {
     for (const std::string& left : plan_.left) Log(left);
     ABSL_ASSIGN_OR_RETURN(nothing_to_do_, planned_move);
     if (!nothing_to_do_.empty()) return absl::OkStatus();
+    if (plan_.after && !plan_.before && plan_.restores.empty())
+      ABSL_RETURN_IF_ERROR(CheckRowsMayLeave(context_.services, job_.table));
     // Files move before any partition is dropped, so the engine has its say first.
     ABSL_RETURN_IF_ERROR(context_.warehouse.CheckMayDrop(layout));
     if (job_.kind == Kind::kExpire || (job_.kind == Kind::kDiscard && !plan_.after)) return Switch();
@@ -185,8 +191,11 @@ class MoveJob {
       layout.reserves_values |= plan_.after->table == layout.name;
     }
     layout.moving.insert(plan_.month);
+    const bool is_exposed = plan_.before && !hours.empty() && MayShowReturningHours(layout);
+    if (is_exposed) BeginEpoch(layout);
     ABSL_RETURN_IF_ERROR(Save(JobStep::kPublish, {.layout = layout}));
     ABSL_RETURN_IF_ERROR(PublishLayout(context_, layout.name));
+    if (is_exposed) ABSL_RETURN_IF_ERROR(OutlastOlderTexts(layout));
     ABSL_ASSIGN_OR_RETURN(layout, context_.LayoutOf(job_.table));
     const bool in_place = plan_.after && plan_.after->table == layout.name;
     const auto is_in_the_way = [&](const Pin& pin) {
@@ -206,6 +215,34 @@ class MoveJob {
       if (plan_.restores.empty()) ABSL_RETURN_IF_ERROR(MeasureIncoming(context_, layout, plan_));
       return checksums;
     });
+  }
+
+  // Returns whether a reader may hold a text of the view that would show returning hours beside their month. Under
+  // late_writes = 'error', every text leaves them out.
+  bool MayShowReturningHours(const Layout& layout) const {
+    return layout.policy.late_writes != LateWrites::kError ||
+           absl::FromUnixMicros(layout.guarded_since_us) + ReaderGraceOf(context_.services, job_.table) >
+               context_.observer.Now();
+  }
+
+  absl::Status OutlastOlderTexts(const Layout& layout) {
+    const absl::Time since = layout.policy.late_writes == LateWrites::kError
+                                 ? absl::FromUnixMicros(layout.guarded_since_us)
+                                 : context_.observer.Now();
+    ABSL_ASSIGN_OR_RETURN(cut_short_, WithTableLent([&] {
+                            return AwaitDirectReaders(context_, job_.table, since, job_.kind == Kind::kExtract);
+                          }));
+    return EndOlderEpochs();
+  }
+
+  void BeginEpoch(Layout& layout) {
+    if (layout.epochs.empty()) return;
+    AddEpoch(context_, layout);
+    plan_.epoch = layout.epochs.back();
+  }
+
+  absl::Status EndOlderEpochs() const {
+    return plan_.epoch ? DropEpochs(context_, job_.table, plan_.epoch) : absl::OkStatus();
   }
 
   absl::Status Stage(const Layout& layout, const TableInfo& table) {
@@ -233,6 +270,7 @@ class MoveJob {
 
   absl::Status Switch() {
     ABSL_ASSIGN_OR_RETURN(Layout layout, context_.LayoutOf(job_.table));
+    ABSL_RETURN_IF_ERROR(MaskHoursLeftOut(context_, layout, plan_));
     Change change;
     layout.moving.erase(plan_.month);
     if (plan_.only_masks) {
@@ -252,6 +290,8 @@ class MoveJob {
     });
     layout.hidden_hours.merge(HoursOf(plan_.outgoing, layout.time));
     if (job_.kind == Kind::kSplit || job_.kind == Kind::kRestore) layout.held.insert(plan_.month);
+    ABSL_RETURN_IF_ERROR(CheckViewFits(context_, layout, job_));
+    if (!plan_.outgoing.empty()) BeginEpoch(layout);
     change.layout = std::move(layout);
     job_.message = "cleaning up";
     ABSL_RETURN_IF_ERROR(Save(JobStep::kSwitched, std::move(change)));
@@ -278,7 +318,8 @@ class MoveJob {
   // Each step after the switch records the next one when it has succeeded.
   absl::Status CleanUp(absl::Duration patience) {
     if (job_.step == JobStep::kSwitched) ABSL_RETURN_IF_ERROR(AwaitOlderReaders(patience));
-    if (job_.step == JobStep::kSwitched) return absl::OkStatus();
+    if (job_.step == JobStep::kGrace) ABSL_RETURN_IF_ERROR(AwaitEndOfGrace(patience));
+    if (job_.step == JobStep::kSwitched || job_.step == JobStep::kGrace) return absl::OkStatus();
     if (job_.step == JobStep::kQuarantine) ABSL_RETURN_IF_ERROR(QuarantineOutgoing());
     if (job_.step == JobStep::kDetach) {
       ABSL_ASSIGN_OR_RETURN(const std::set<Partition> written, DetachEmptied(context_, job_, plan_.outgoing));
@@ -293,12 +334,31 @@ class MoveJob {
     ABSL_RETURN_IF_ERROR(RemoveStage(context_, plan_));
     const auto is_older = [this](const Pin& pin) { return ShowsOutgoing(pin.snapshot().Find(job_.table), plan_); };
     ABSL_ASSIGN_OR_RETURN(const bool alone, context_.AwaitStatements(job_.table, patience, is_older));
-    if (!alone) {
-      const std::string earlier = std::exchange(
-          job_.message, absl::StrCat("clean-up is pending: a running statement still needs the old files", LeftText()));
-      return earlier == job_.message && job_.session.empty() ? absl::OkStatus() : context_.Release(job_);
-    }
+    if (!alone) return LeaveOpen("clean-up is pending: a running statement still needs the old files");
+    const bool has_grace =
+        !plan_.outgoing.empty() && ReaderGraceOf(context_.services, job_.table) > absl::ZeroDuration();
+    return has_grace ? Save(JobStep::kGrace) : BeginQuarantine();
+  }
+
+  absl::Status AwaitEndOfGrace(absl::Duration patience) {
+    const bool is_hurried = patience == absl::InfiniteDuration() || plan_.erasure != Erasure::kQuarantine;
+    const absl::Time end = EndOfGrace(context_.services, job_);
+    if (!is_hurried && end > context_.observer.Now() + patience)
+      return LeaveOpen(absl::StrCat("done; the old files stay until ", UtcText(end), " for readers that bypass seam"));
+    ABSL_ASSIGN_OR_RETURN(cut_short_, AwaitDirectReaders(context_, job_.table, job_.stepped, is_hurried));
+    // The files stay if the view has been dropped or replaced meanwhile.
+    ABSL_RETURN_IF_ERROR(PublishViews(context_, job_.table));
+    return BeginQuarantine();
+  }
+
+  absl::Status LeaveOpen(std::string_view message) {
+    const std::string earlier = std::exchange(job_.message, absl::StrCat(message, LeftText()));
+    return earlier == job_.message && job_.session.empty() ? absl::OkStatus() : context_.Release(job_);
+  }
+
+  absl::Status BeginQuarantine() {
     job_.message = "cleaning up";
+    ABSL_RETURN_IF_ERROR(EndOlderEpochs());
     ABSL_RETURN_IF_ERROR(NoteAddedFiles(context_, plan_.outgoing));
     return Save(JobStep::kQuarantine);
   }
@@ -356,7 +416,7 @@ class MoveJob {
     // A table that was emptied at the engine meanwhile must go on looking so.
     if (!absl::IsFailedPrecondition(CheckSentinels(context_, as_switched)))
       ABSL_RETURN_IF_ERROR(ChooseSentinels(context_, layout));
-    job_.message = "done" + LeftText();
+    job_.message = absl::StrCat("done", cut_short_.empty() ? "" : "; ", cut_short_, LeftText());
     job_.keep_originals = Settings(layout.policy.settings)["keep_originals"];
     const auto report = [&](std::string_view what, const std::vector<Partition>& hours) {
       if (!hours.empty()) absl::StrAppend(&job_.message, "; ", what, NameSome(layout.partition_columns, hours));
@@ -376,6 +436,7 @@ class MoveJob {
   const bool lends_table_;
   const bool resumed_;
   std::string nothing_to_do_;
+  std::string cut_short_;  // Says so if reader_grace was cut short.
   std::set<std::string> changed_once_;
   std::set<std::string> unsettled_;
   std::optional<int64_t> measured_bytes_;

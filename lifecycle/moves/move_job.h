@@ -3,6 +3,7 @@
 //   stage       The engine writes the incoming files out of sight.
 //   publish     They become partitions that readers skip: reserved values, or hidden hours. Then they are verified.
 //   switched    One commit shows the incoming rows and hides the outgoing ones. The job waits for older readers.
+//   grace       The outgoing files stay for the readers that bypass seam. See reader_grace.h.
 //   quarantine  The outgoing files, and only those that were copied, move aside.
 //   detach      The emptied partitions are dropped.
 //   revealed    The hours are hidden no longer, so what is written to them from now on shows.
@@ -42,7 +43,8 @@ struct MoveReport {
 // The caller holds the table's lock for all of these.
 absl::StatusOr<MoveReport> RunMove(const JobContext& context, const TableName& table, const MoveRequest& request);
 absl::StatusOr<MoveReport> PreviewMove(const JobContext& context, const TableName& table, const MoveRequest& request);
-// The job stays open if older readers are still there after `patience`.
+// The job stays open if older readers are still there after `patience`. With infinite patience a statement is
+// waiting for the job's end, and reader_grace is cut short.
 absl::Status ResumeMove(const JobContext& context, Job job, absl::Duration patience);
 
 }  // namespace seam

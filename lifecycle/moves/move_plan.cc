@@ -19,7 +19,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Erasure, {{Erasure::kQuarantine, "quarantine"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MovePlan, month, expire_before, attempt, before, after, manifest_before,
                                                 manifest_after, incoming, outgoing, stage_table, stage, quarantines,
                                                 restores, chosen, erasure, only_masks, period, late_writes, left, codec,
-                                                stored_rows)
+                                                stored_rows, epoch)
 
 Volume VolumeOf(const std::vector<PartitionFiles>& filesets) {
   Volume total;

@@ -57,7 +57,8 @@ struct MovePlan {
   std::optional<TableName> stage_table;
   std::optional<Location> stage;
   std::set<Location> quarantines;
-  std::string restores;  // Holds the job whose quarantine the incoming files come from.
+  std::optional<TableName> epoch;  // The texts of the view from this epoch on do not read the outgoing files.
+  std::string restores;            // Holds the job whose quarantine the incoming files come from.
 
   std::set<Partition> chosen;  // Holds the logical partitions to extract or to discard. A merge takes only their hours.
   Erasure erasure = Erasure::kQuarantine;

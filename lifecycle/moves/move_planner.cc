@@ -12,6 +12,7 @@
 #include "lifecycle/moves/adoption.h"
 #include "lifecycle/moves/late_writes.h"
 #include "lifecycle/moves/partition_files.h"
+#include "lifecycle/moves/reader_grace.h"
 #include "lifecycle/tables/inventory.h"
 #include "rewriter/pruning/scan_checks.h"
 
@@ -40,6 +41,11 @@ class MovePlanner {
   absl::StatusOr<std::string> Run(const std::set<std::string>& unsettled) {
     ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, context_.warehouse.ListPartitions(table_));
     live_ = HoursByMonth(time_, partitions)[plan_.month];
+    // The hours that another job has taken only wait for its clean-up.
+    const auto is_taken = [this](const Partition& hour) {
+      return layout_.hidden_hours.contains(time_.OriginalOf(hour));
+    };
+    if (FindJobInGrace(context_, layout_.name, plan_.month)) std::erase_if(live_, is_taken);
     if (const auto merged = layout_.segments.find(plan_.month); merged != layout_.segments.end()) {
       plan_.before = merged->second;
       ABSL_ASSIGN_OR_RETURN(plan_.manifest_before, context_.services.catalog.ManifestOf(layout_.name, plan_.month));
@@ -247,6 +253,7 @@ class MovePlanner {
   bool HasChangedSince(const MovePlan& move) const {
     if (!plan_.before) return false;
     std::set<Partition> masked = plan_.before->masked;
+    std::erase_if(masked, [this](const Partition& each) { return !plan_.manifest_before.partitions.contains(each); });
     for (const PartitionFiles& fileset : move.outgoing) {
       if (fileset.overwritten) masked.erase(fileset.partition);
     }

@@ -1,12 +1,12 @@
 #include "lifecycle/statements/enrolment.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lifecycle/moves/move_plan.h"
 #include "lifecycle/moves/quarantine.h"
 #include "lifecycle/tables/layout_properties.h"
-#include "rewriter/dialect/sql_text.h"
 
 namespace seam {
 namespace {
@@ -25,8 +25,7 @@ absl::StatusOr<TableName> RenameTier(const JobContext& context, const TableName&
   ABSL_ASSIGN_OR_RETURN(const bool taken, Exists(context, to));
   if (!still_there) return taken ? to : from;
   if (taken) return from;
-  const std::string rename = absl::StrCat("ALTER TABLE ", QuoteName(from), " RENAME TO ", QuoteName(to));
-  ABSL_RETURN_IF_ERROR(context.warehouse.RunIn(from.database, rename).status());
+  ABSL_RETURN_IF_ERROR(context.warehouse.Rename(from, to));
   return to;
 }
 
@@ -74,6 +73,9 @@ absl::Status CheckEnrollable(const TableInfo& table, const Snapshot& snapshot) {
     problem = "its files are manifests that point to the data, which seam does not manage";
   if (const Layout* owner = snapshot.FindOwner(table.name); owner != nullptr && owner->tier_tables.contains(table.name))
     problem = absl::StrCat("it holds the merged months of ", owner->name);
+  if (const Layout* owner = snapshot.FindOwner(table.name);
+      owner != nullptr && (owner->live_table == table.name || IsEpochTable(table.name)))
+    problem = absl::StrCat("it is part of the view layout of ", owner->name);
   return problem.empty() ? absl::OkStatus() : absl::FailedPreconditionError("cannot enrol it: " + problem);
 }
 
@@ -98,9 +100,13 @@ absl::Status Unenrol(const JobContext& context, const Layout& layout) {
   return context.services.catalog.Commit(std::move(change)).status();
 }
 
-absl::Status FollowRename(const JobContext& context, const Layout& layout, const TableName& name) {
+absl::Status FollowRename(const JobContext& context, const Layout& layout, const TableName& name,
+                          const std::optional<TableName>& live) {
+  context.warehouse.AssumeStoredName(name, live);
+  const absl::Cleanup forget = [&] { context.warehouse.AssumeStoredName(name, std::nullopt); };
   Renames renames = {{layout.name, name}};
   Settings settings = layout.policy.settings;
+  if (live && live->table != name.table + "_live") settings["live_table"] = live->table;
   for (const auto& [key, suffix] : {std::pair("companion_table", "_merged"), std::pair("archive_table", "_archive")}) {
     const TableName old_tier =
         std::string_view(key) == "archive_table" ? layout.policy.archive_table : layout.policy.companion_table;
@@ -120,6 +126,10 @@ absl::Status FollowRename(const JobContext& context, const Layout& layout, const
   renamed.policy.settings = std::move(policy.settings);
   renamed.policy.companion_table = std::move(policy.companion_table);
   renamed.policy.archive_table = std::move(policy.archive_table);
+  renamed.policy.live_table = std::move(policy.live_table);
+  renamed.live_table = live;
+  renamed.epochs.clear();
+  if (live) AddEpoch(context, renamed);
   renamed.tier_tables.clear();
   for (TableName tier : layout.tier_tables) {
     Apply(renames, tier);
@@ -131,7 +141,7 @@ absl::Status FollowRename(const JobContext& context, const Layout& layout, const
     ABSL_ASSIGN_OR_RETURN(change.manifests[month], context.services.catalog.ManifestOf(layout.name, month));
   }
   ABSL_RETURN_IF_ERROR(MoveQuarantineRecords(context, layout.name, renames));
-  ABSL_RETURN_IF_ERROR(context.warehouse.DropView(layout));
+  ABSL_RETURN_IF_ERROR(DropViews(context, layout));
   ABSL_RETURN_IF_ERROR(context.Audit({"policy.rename", name, absl::StrCat("from ", layout.name), {table.location}}));
   change.layout = std::move(renamed);
   for (const auto& [from, to] : renames) context.services.pin_registry.NoteChange(to);
@@ -141,7 +151,8 @@ absl::Status FollowRename(const JobContext& context, const Layout& layout, const
 
 absl::StatusOr<std::optional<Layout>> FindFormerSelf(const JobContext& context, const TableName& table) {
   ABSL_ASSIGN_OR_RETURN(const std::optional<Layout> stored, ReadAnyLayoutProperties(context.warehouse, table));
-  if (!stored || stored->name == table || context.LayoutOf(table).ok()) return std::nullopt;
+  if (!stored || stored->name == table || stored->live_table == table || context.LayoutOf(table).ok())
+    return std::nullopt;
   absl::StatusOr<Layout> former = context.LayoutOf(stored->name);
   if (!former.ok()) return std::nullopt;
   // While the other still has its own properties, these are a copy.
@@ -153,6 +164,11 @@ absl::StatusOr<std::optional<Layout>> FindFormerSelf(const JobContext& context, 
 
 absl::StatusOr<std::optional<Layout>> ReadLayoutOfRenamed(const JobContext& context, const TableInfo& table) {
   ABSL_ASSIGN_OR_RETURN(std::optional<Layout> stored, ReadAnyLayoutProperties(context.warehouse, table.name));
+  if (stored && stored->live_table == table.name) {
+    return absl::FailedPreconditionError(absl::StrCat(table.name, " is the live table of ", stored->name,
+                                                      ". Run ALTER TABLE ", stored->name,
+                                                      " SET PARTITION POLICY, which recovers its layout"));
+  }
   if (!stored || stored->name == table.name || !stored->NeedsRewrite() || !stored->IsOf(table)) return std::nullopt;
   const TableName old_name = stored->name;
   // A copy that was made within the same second has the same time of creation.
@@ -178,6 +194,7 @@ absl::StatusOr<std::optional<Layout>> ReadLayoutOfRenamed(const JobContext& cont
   stored->policy.settings = std::move(policy.settings);
   stored->policy.companion_table = std::move(policy.companion_table);
   stored->policy.archive_table = std::move(policy.archive_table);
+  stored->policy.live_table = std::move(policy.live_table);
   stored->name = table.name;
   for (auto& [month, merged] : stored->segments) Apply({{old_name, table.name}}, merged.table);
   return stored;

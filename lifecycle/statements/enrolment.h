@@ -18,8 +18,10 @@ absl::Status AbandonJobs(const JobContext& context, const TableName& table, std:
 absl::Status Unenrol(const JobContext& context, const Layout& layout);
 
 // Moves the layout of a table that the engine now knows as `name`. Its view, the tiers that are named after it and the
-// records of its quarantine follow. It is safe to repeat.
-absl::Status FollowRename(const JobContext& context, const Layout& layout, const TableName& name);
+// records of its quarantine follow. It is safe to repeat. If `name` is that of its view, `live` is that of the table
+// itself.
+absl::Status FollowRename(const JobContext& context, const Layout& layout, const TableName& name,
+                          const std::optional<TableName>& live = std::nullopt);
 
 // Returns the layout of the enrolled table that `table` was before somebody renamed it at the engine, if that is what
 // happened.

@@ -62,6 +62,13 @@ absl::StatusOr<std::set<Partition>> FindContested(const JobContext& context, con
   return std::move(late.contested);
 }
 
+bool MayHideWanted(const JobContext& context, const Job& job, PartitionChoice wanted) {
+  const absl::StatusOr<MovePlan> plan = LoadMovePlan(context.services.journal, job);
+  return !plan.ok() || std::ranges::any_of(plan->outgoing, [wanted](const PartitionFiles& each) {
+    return each.is_hour && wanted(each.partition);
+  });
+}
+
 size_t CountRuns(const TimeScheme& time, const std::set<Partition>& partitions) {
   return std::ranges::count_if(partitions, [&](const Partition& each) {
     const std::optional<Hour> hour = time.HourOf(each);
@@ -168,7 +175,9 @@ absl::Status Settle(const JobContext& context, const TableName& table, Partition
   ABSL_ASSIGN_OR_RETURN(auto chosen, ChooseMerged(context, table, wanted));
   ABSL_RETURN_IF_ERROR(FinishJobs(context, table, absl::InfiniteDuration(), [&](const Job& job) {
     const std::optional<Period> period = job.period();
-    return !period || chosen.contains(Month(period->first)) || layout.IsUnsettled(Month(period->first));
+    if (!period || chosen.contains(Month(period->first))) return true;
+    return layout.IsUnsettled(Month(period->first)) &&
+           (job.step != JobStep::kGrace || MayHideWanted(context, job, wanted));
   }));
 
   // Hours that are hidden now are copies that a merge by hand left behind.

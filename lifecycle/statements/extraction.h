@@ -19,7 +19,9 @@ using PartitionChoice = absl::FunctionRef<bool(const Partition&)>;
 absl::StatusOr<std::map<Month, std::set<Partition>>> ChooseMerged(const JobContext& context, const TableName& table,
                                                                   PartitionChoice wanted);
 
-// Afterwards no job is open on a chosen partition's month, and no hour is hidden that could be among the chosen.
+// Afterwards no job is open on a chosen partition's month, and no hour is hidden that could be among the chosen. A job
+// in its grace is spared unless it hides a wanted partition that exists, so before making others see
+// FinishJobsInTheWay.
 absl::Status Settle(const JobContext& context, const TableName& table, PartitionChoice wanted);
 
 // Says what the caller is about to do to the rows of the chosen partitions.

@@ -14,6 +14,7 @@
 #include "lifecycle/jobs/partition_matcher.h"
 #include "lifecycle/statements/drop_command.h"
 #include "lifecycle/statements/extraction.h"
+#include "lifecycle/statements/open_jobs.h"
 #include "lifecycle/statements/overwrite.h"
 #include "lifecycle/statements/statement_job.h"
 #include "lifecycle/statements/write_command.h"
@@ -266,6 +267,7 @@ absl::Status HiddenWrite::ReplaceRows(const std::vector<const Layout*>& members,
     if (!table.partition_columns.empty()) ABSL_RETURN_IF_ERROR(DropPartitionsOf(context_, trial, table).status());
   }
   if (!overwrite.going.contains(current.name)) {
+    ABSL_RETURN_IF_ERROR(FinishJobsInTheWay(context_, current.name, overwrite.written));
     ABSL_RETURN_IF_ERROR(Extract(context_, current.name,
                                  [&overwrite](const Partition& each) { return overwrite.written.contains(each); }));
   }

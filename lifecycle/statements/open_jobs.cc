@@ -8,6 +8,7 @@
 #include "lifecycle/drop/drop_job.h"
 #include "lifecycle/jobs/scratch_table.h"
 #include "lifecycle/moves/move_job.h"
+#include "lifecycle/statements/name_handover.h"
 #include "lifecycle/statements/overwrite.h"
 #include "lifecycle/statements/table_commands.h"
 #include "lifecycle/statements/truncation.h"
@@ -23,6 +24,7 @@ absl::Status ResumeJob(const JobContext& context, Job job, absl::Duration patien
   if (job.IsMove()) return ResumeMove(context, job, patience);
   if (job.IsStatement()) {
     const NonCancellableScope to_the_end(context.observer);
+    if (job.kind == Job::Kind::kLayout) return ResumeHandover(context, job);
     if (job.kind == Job::Kind::kTruncate) return ResumeTruncation(context, job);
     return job.kind == Job::Kind::kOverwrite ? ResumeOverwrite(context, job) : ResumeDropOrRename(context, job);
   }
@@ -56,6 +58,16 @@ absl::Status FinishJobs(const JobContext& context, const TableName& table, absl:
 absl::Status FinishJobsOn(const JobContext& context, const TableName& table, Month month, absl::Duration patience) {
   return FinishJobs(context, table, patience,
                     [month](const Job& job) { return job.kind == Job::Kind::kDrop || job.Touches(Period::Of(month)); });
+}
+
+absl::Status FinishJobsInTheWay(const JobContext& context, const TableName& table, const std::set<Partition>& written) {
+  ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(table));
+  std::set<Month> months;
+  for (const Partition& partition : written) {
+    if (layout.IsUnsettled(partition)) months.insert(layout.time.MonthOf(partition).value_or(Month()));
+  }
+  for (const Month month : months) ABSL_RETURN_IF_ERROR(FinishJobsOn(context, table, month, absl::InfiniteDuration()));
+  return absl::OkStatus();
 }
 
 absl::Status FinishAllJobs(const JobContext& context, const TableName& table) {

@@ -27,7 +27,7 @@ namespace {
 std::string AppendSql(const Layout& target, const Dialect& dialect) {
   const std::string clause =
       target.partition_columns.empty() ? "" : absl::StrCat(" PARTITION (", NameList(target.partition_columns), ")");
-  const std::string start = "INSERT INTO TABLE " + QuoteName(target.name);
+  const std::string start = "INSERT INTO TABLE " + QuoteName(target.StoredName());
   if (!target.has_original_column) return absl::StrCat(start, clause, " ");
   if (dialect.insert_columns == InsertColumns::kBeforePartition)
     return absl::StrCat(start, " (", NameList(target.data_columns), ")", clause, " ");
@@ -41,7 +41,7 @@ absl::StatusOr<AffectedTable> ShareOf(const JobContext& context, const TableName
   if (table.partition_columns.empty()) {
     ABSL_ASSIGN_OR_RETURN(AffectedTable share, RecordAffectedTable(context, table, {}));
     const auto add = [](std::string* out, const Column& /*any*/) { *out += "NULL"; };
-    share.sql = absl::StrCat("INSERT OVERWRITE TABLE ", QuoteName(name), " SELECT ",
+    share.sql = absl::StrCat("INSERT OVERWRITE TABLE ", QuoteName(layout.StoredName()), " SELECT ",
                              absl::StrJoin(table.data_columns, ", ", add), " FROM (SELECT 1) nothing WHERE false");
     return share;
   }
@@ -201,7 +201,9 @@ class OverwriteJob {
     for (const Partition& partition : plan_.written) written[partition] = DefaultLocation(table, partition);
     ABSL_RETURN_IF_ERROR(context_.warehouse.AddPartitions(table, written));
     if (const std::string_view refresh = context_.warehouse.dialect().refresh_session; !refresh.empty())
-      ABSL_RETURN_IF_ERROR(context_.warehouse.RunIn("", absl::Substitute(refresh, QuoteName(table.name))).status());
+      ABSL_RETURN_IF_ERROR(
+          context_.warehouse.RunIn("", absl::Substitute(refresh, QuoteName(context_.warehouse.StoredName(table.name))))
+              .status());
     ABSL_ASSIGN_OR_RETURN(const std::string wanted, CountOf(plan_.new_rows));
     ABSL_ASSIGN_OR_RETURN(const std::string present, CountOf(plan_.present_rows));
     if (present == wanted) return absl::OkStatus();
@@ -217,6 +219,7 @@ class OverwriteJob {
       ABSL_RETURN_IF_ERROR(Mask(context_, share));
       ABSL_RETURN_IF_ERROR(RenewSentinels(context_, share.table));
     }
+    ABSL_RETURN_IF_ERROR(PublishViews(context_, job_.table));
     return End(/*has_run=*/true);
   }
 
@@ -248,7 +251,7 @@ absl::Status RunOverwrite(const JobContext& context, const Overwrite& overwrite,
       .append = AppendSql(target, context.warehouse.dialect()),
       .new_rows = overwrite.new_rows,
       // Spark would read "FROM t WHERE (true)" as a table with the alias WHERE.
-      .present_rows = absl::StrCat("SELECT ", NameList(target.Columns()), " FROM ", QuoteName(target.name),
+      .present_rows = absl::StrCat("SELECT ", NameList(target.Columns()), " FROM ", QuoteName(target.StoredName()),
                                    " WHERE true AND (", overwrite.condition, ")", unmerged)};
   ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const void> hold,
                         context.HoldExclusively(overwrite.root, [](const Pin& /*any*/) { return true; }));

@@ -43,10 +43,12 @@ absl::StatusOr<ResultSet> ChangePartitions(const JobContext& context, const Comm
   ABSL_ASSIGN_OR_RETURN(const auto lock, context.Lock(command.table));
   ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(command.table));
   std::vector<PartitionMatcher> matchers;
+  std::set<Partition> hours;
   bool partial = false;
   for (const PartitionFilter& spec : statement.partitions) {
     ABSL_ASSIGN_OR_RETURN(matchers.emplace_back(),
                           PartitionMatcher::Create(layout.partition_columns, StaticPart(spec)));
+    if (const std::optional<Partition> hour = TimeValues(spec, layout)) hours.insert(*hour);
     partial |= !NamesOneHour(spec, layout);
   }
   const auto is_named = [&matchers](const Partition& partition) { return MatchesAny(matchers, partition); };
@@ -56,9 +58,10 @@ absl::StatusOr<ResultSet> ChangePartitions(const JobContext& context, const Comm
       ABSL_RETURN_IF_ERROR(CheckKeptFiles(context, layout.name, Arrival::kAddPartition, statement.partitions[i]));
   }
   ABSL_RETURN_IF_ERROR(CheckSentinels(context, layout));
+  ABSL_RETURN_IF_ERROR(FinishJobsInTheWay(context, layout.name, hours));
   ABSL_RETURN_IF_ERROR(Extract(context, layout.name, is_named, truncates ? Fate::kReplaced : Fate::kKept));
   if (partial) ABSL_RETURN_IF_ERROR(CheckSparesMonths(context, layout.name, is_named));
-  absl::StatusOr<ResultSet> result = caller.RunVerbatim(command.sql);
+  absl::StatusOr<ResultSet> result = caller.RunOnTarget(command);
   context.services.pin_registry.NoteChange(layout.name);
   if (result.ok())
     ABSL_RETURN_IF_ERROR(
@@ -72,7 +75,7 @@ absl::StatusOr<ResultSet> InspectPartitions(const JobContext& context, const Com
   const PartitionFilter given =
       statement.partitions.empty() ? PartitionFilter() : StaticPart(statement.partitions.front());
   if (given.empty()) {
-    ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+    ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunOnTarget(command));
     for (const TableName& tier : layout.TiersInUse()) ABSL_RETURN_IF_ERROR(caller.RunOn(tier, command).status());
     ABSL_ASSIGN_OR_RETURN(const auto lock, context.Lock(layout.name));
     ABSL_RETURN_IF_ERROR(RefreshStatistics(context, layout.name));
@@ -98,7 +101,7 @@ absl::StatusOr<ResultSet> InspectPartitions(const JobContext& context, const Com
                              PartitionSpecSql(layout.partition_columns, partition, context.warehouse.dialect())));
   }
   if (holders.empty() || std::ranges::any_of(own, is_named)) {
-    ABSL_ASSIGN_OR_RETURN(result, caller.RunVerbatim(command.sql));
+    ABSL_ASSIGN_OR_RETURN(result, caller.RunOnTarget(command));
   }
   Layout as_stored = layout;
   as_stored.has_original_column = true;

@@ -65,9 +65,13 @@ absl::StatusOr<Job> BeginStatement(const JobContext& context, const TableName& t
                                    std::string subject, const StatementPlan& plan) {
   Job job = context.services.journal.NewJob(table, kind, std::move(subject), context.user, context.observer.Now());
   job.blocks_table = !plan.shares.empty();
-  ABSL_ASSIGN_OR_RETURN(std::string encoded, ToJson(plan));
-  ABSL_RETURN_IF_ERROR(context.Advance(job, JobStep::kRun, std::move(encoded)));
+  ABSL_RETURN_IF_ERROR(RestartStatement(context, job, plan));
   return job;
+}
+
+absl::Status RestartStatement(const JobContext& context, Job& job, const StatementPlan& plan) {
+  ABSL_ASSIGN_OR_RETURN(std::string encoded, ToJson(plan));
+  return context.Advance(job, JobStep::kRun, std::move(encoded));
 }
 
 absl::StatusOr<StatementPlan> LoadStatementPlan(const Journal& journal, const Job& job) {

@@ -51,6 +51,8 @@ absl::Status DeleteRecordedFiles(const JobContext& context, const Job& job, cons
 
 absl::StatusOr<Job> BeginStatement(const JobContext& context, const TableName& table, Job::Kind kind,
                                    std::string subject, const StatementPlan& plan);
+// Takes an open job back to its first step, with another plan.
+absl::Status RestartStatement(const JobContext& context, Job& job, const StatementPlan& plan);
 absl::StatusOr<StatementPlan> LoadStatementPlan(const Journal& journal, const Job& job);
 absl::Status EndStatement(const JobContext& context, Job& job, bool has_run);
 // Notes why the job stays open, and returns the error for the user.

@@ -9,6 +9,7 @@
 #include "lifecycle/moves/quarantine.h"
 #include "lifecycle/statements/enrolment.h"
 #include "lifecycle/statements/extraction.h"
+#include "lifecycle/statements/name_handover.h"
 #include "lifecycle/statements/open_jobs.h"
 #include "lifecycle/statements/statement_job.h"
 #include "lifecycle/tables/layout_properties.h"
@@ -51,7 +52,7 @@ absl::Status DropOwnTable(const JobContext& context, const TableName& name, bool
 
 absl::Status Retire(const JobContext& context, const TableName& name, bool with_tiers, bool purge) {
   ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(name));
-  ABSL_RETURN_IF_ERROR(context.warehouse.DropView(layout));
+  ABSL_RETURN_IF_ERROR(DropViews(context, layout));
   for (const TableName& member : layout.later_members) {
     if (context.LayoutOf(member).ok()) ABSL_RETURN_IF_ERROR(Retire(context, member, with_tiers, purge));
   }
@@ -84,17 +85,33 @@ absl::Status FollowDrop(const JobContext& context, Job& job, bool purge) {
   return EndStatement(context, job, /*has_run=*/true);
 }
 
-// Does the same for a table that may have got its new name.
+absl::StatusOr<bool> HasBeenRenamed(const JobContext& context, const Layout& layout, const TableName& name) {
+  if (!layout.live_table) {
+    const absl::StatusOr<std::optional<Layout>> former = FindFormerSelf(context, name);
+    if (!former.ok() && !absl::IsNotFound(former.status())) return former.status();
+    return former.value_or(std::nullopt).value_or(Layout()).name == layout.name;
+  }
+  absl::Status has_old_name = CheckHasItsName(context, layout.name);
+  if (has_old_name.ok()) return false;
+  if (!absl::IsFailedPrecondition(has_old_name)) return has_old_name;
+  const absl::StatusOr<TableInfo> view = context.warehouse.DescribeAsNamed(name);
+  if (!view.ok() && !absl::IsNotFound(view.status())) return view.status();
+  return view.ok() && view->is_seams_view;
+}
+
+// Does the same as FollowDrop for a table that may have got its new name.
 absl::Status FollowRenaming(const JobContext& context, Job& job, const TableName& name) {
   const absl::StatusOr<Layout> layout = context.LayoutOf(job.table);
   if (!layout.ok()) {
     ABSL_RETURN_IF_ERROR(context.LayoutOf(name).ok() ? PublishLayout(context, name) : absl::OkStatus());
     return EndStatement(context, job, /*has_run=*/true);
   }
-  const absl::StatusOr<std::optional<Layout>> former = FindFormerSelf(context, name);
-  if (!former.ok() && !absl::IsNotFound(former.status())) return former.status();
-  const bool has_run = former.value_or(std::nullopt).value_or(Layout()).name == job.table;
-  if (has_run) ABSL_RETURN_IF_ERROR(FollowRename(context, *layout, name));
+  ABSL_ASSIGN_OR_RETURN(const bool has_run, HasBeenRenamed(context, *layout, name));
+  std::optional<TableName> live;
+  if (has_run && layout->live_table) {
+    ABSL_ASSIGN_OR_RETURN(live, MoveLiveTable(context, job, *layout, name));
+  }
+  if (has_run) ABSL_RETURN_IF_ERROR(FollowRename(context, *layout, name, live));
   return EndStatement(context, job, has_run);
 }
 
@@ -135,6 +152,12 @@ absl::Status CheckNoOwnName(const JobContext& context, const Layout& layout, Tok
 absl::StatusOr<ResultSet> DropTables(const JobContext& context, const Command& command, ClientSession& caller) {
   const bool whole_database = command.statement.kind == Statement::Kind::kDropDatabase;
   std::vector<std::unique_ptr<TableLocks::Ticket>> locks;
+  // The statement is about whatever has the name now.
+  if (const absl::Status named = CheckHasItsName(context, command.table); !named.ok()) {
+    if (!absl::IsFailedPrecondition(named)) return named;
+    context.observer.Log(absl::StrCat("The earlier ", command.table, " stays: ", named.message()));
+    return caller.RunVerbatim(command.sql);
+  }
   std::map<TableName, bool> with_tiers;
   const std::shared_ptr<const Snapshot> snapshot = context.services.catalog.snapshot();
   for (const auto& [name, layout] : snapshot->layouts()) {
@@ -160,7 +183,7 @@ absl::StatusOr<ResultSet> DropTables(const JobContext& context, const Command& c
     ABSL_ASSIGN_OR_RETURN(jobs[name],
                           BeginStatement(context, name, Job::Kind::kDropTable, "the whole table", {.purge = purge}));
   }
-  absl::StatusOr<ResultSet> result = caller.RunVerbatim(command.sql);
+  absl::StatusOr<ResultSet> result = caller.RunOnTarget(command);
   const NonCancellableScope to_the_end(context.observer);
   for (const auto& [name, tiers_too] : with_tiers) {
     if (!tiers_too && result.ok()) ABSL_RETURN_IF_ERROR(Retire(context, name, /*with_tiers=*/false, purge));
@@ -200,10 +223,14 @@ absl::StatusOr<ResultSet> RenameTable(const JobContext& context, const Command& 
   }
   ABSL_RETURN_IF_ERROR(ForgetIfDropped(context, name));
   ABSL_RETURN_IF_ERROR(FinishAllJobs(context, command.table));
-  if (!context.LayoutOf(command.table).ok()) return caller.RunVerbatim(command.sql);
+  const absl::StatusOr<Layout> layout = context.LayoutOf(command.table);
+  if (!layout.ok()) return caller.RunVerbatim(command.sql);
+  if (layout->live_table) ABSL_RETURN_IF_ERROR(CheckMayRenameView(context, *layout, name));
   ABSL_ASSIGN_OR_RETURN(Job job,
                         BeginStatement(context, command.table, Job::Kind::kRename, name.ToString(), {.other = name}));
-  absl::StatusOr<ResultSet> result = caller.RunVerbatim(command.sql);
+  absl::StatusOr<ResultSet> result = caller.RunVerbatim(
+      layout->live_table ? absl::StrCat("ALTER VIEW ", caller.NameOf(command.table), " RENAME TO ", caller.NameOf(name))
+                         : command.sql);
   const NonCancellableScope to_the_end(context.observer);
   const absl::Status followed = IsFatal(result.status()) ? result.status() : FollowRenaming(context, job, name);
   if (!followed.ok()) return LeaveStatementOpen(context, job, followed);
@@ -231,7 +258,7 @@ absl::StatusOr<ResultSet> ChangeColumns(const JobContext& context, const Command
     }
   }
 
-  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunVerbatim(command.sql));
+  ABSL_ASSIGN_OR_RETURN(ResultSet result, caller.RunOnTarget(command));
   for (const TableName& tier : adds ? std::vector<TableName>() : layout.OtherTables()) {
     if (const absl::Status changed = caller.RunOn(tier, command).status(); !changed.ok()) {
       RefreshLayout(context, layout.name).IgnoreError();

@@ -34,7 +34,8 @@ absl::StatusOr<StatementPlan> PlanTruncation(const JobContext& context, const Co
                                                                 ? std::vector<Partition>()
                                                                 : context.warehouse.ListPartitions(table));
     ABSL_ASSIGN_OR_RETURN(plan.shares.emplace_back(), RecordAffectedTable(context, table, {own.begin(), own.end()}));
-    plan.shares.back().sql = ApplyEdits(command.sql, {{command.statement.target.span, QuoteName(name)}});
+    plan.shares.back().sql =
+        ApplyEdits(command.sql, {{command.statement.target.span, QuoteName(context.warehouse.StoredName(name))}});
   }
   return plan;
 }

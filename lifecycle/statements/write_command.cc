@@ -67,15 +67,17 @@ class Writer {
     for (const Target& target : targets_) {
       if (target.stage) continue;
       ABSL_ASSIGN_OR_RETURN(const Layout layout, context_.LayoutOf(target.table));
-      ABSL_RETURN_IF_ERROR(
-          LockTables(MonthsOf(layout, {TimeValues(target.insert->partition, layout).value_or(Partition())})));
+      const Partition hour = TimeValues(target.insert->partition, layout).value_or(Partition());
+      ABSL_RETURN_IF_ERROR(LockTables(MonthsOf(layout, {hour})));
+      ABSL_RETURN_IF_ERROR(FinishJobsInTheWay(context_, target.table, {hour}));
       ABSL_ASSIGN_OR_RETURN(const PartitionMatcher named, MatcherOf(target));
       ABSL_RETURN_IF_ERROR(MakeRoom(target, [&named](const Partition& each) { return named.Matches(each); }));
     }
     const absl::Cleanup note_changes = [this] {
       for (const Target& target : targets_) context_.services.pin_registry.NoteChange(target.table);
     };
-    ABSL_ASSIGN_OR_RETURN(ResultSet result, caller_.Run(command_.sql, replan));
+    ABSL_ASSIGN_OR_RETURN(ResultSet result,
+                          replan.verbatim ? caller_.RunOnTarget(command_) : caller_.Run(command_.sql, replan));
     for (const Target& target : targets_) {
       if (target.stage) continue;
       ABSL_ASSIGN_OR_RETURN(const PartitionMatcher named, MatcherOf(target));
@@ -174,6 +176,7 @@ class Writer {
     const std::shared_ptr<Pin> pin = PinIfClear(target, reached);
     if (pin) return caller_.Run(insert, {.verbatim = true, .is_pinned = true}).status();
     ABSL_RETURN_IF_ERROR(LockTables(MonthsOf(layout, reached)));
+    ABSL_RETURN_IF_ERROR(FinishJobsInTheWay(context_, target.table, reached));
     ABSL_RETURN_IF_ERROR(MakeRoom(target, is_reached));
     ABSL_RETURN_IF_ERROR(caller_.RunVerbatim(insert).status());
     return NoteWritten(target, is_reached);

@@ -73,7 +73,7 @@ std::string WriteStage::InsertSql(const TableName& target, bool dry) const {
   }
   const bool overwrites = insert_.overwrite && !dry;
   return absl::Substitute("INSERT $0 TABLE $1 $2$3 SELECT $4 FROM $5$6", overwrites ? "OVERWRITE" : "INTO",
-                          caller_.NameOf(target), insert_.partition_clause,
+                          caller_.NameOf(caller_.StoredName(target)), insert_.partition_clause,
                           overwrites && insert_.if_not_exists ? " IF NOT EXISTS" : "", NameList(columns),
                           caller_.NameOf(name()), dry ? " WHERE false" : "");
 }

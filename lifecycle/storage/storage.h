@@ -51,7 +51,8 @@ class Storage {
 
   virtual absl::Status WriteFile(const Location& file, std::string_view content) = 0;
   // Moves a file, and fails if other content has the name `to`. A store without renames copies and then deletes, so an
-  // interrupted move may leave the file in both places. Repeating the move finishes it.
+  // interrupted move may leave the file in both places. Repeating the move finishes it. A store with renames also
+  // moves a directory.
   virtual absl::Status Move(const Location& from, const Location& to) = 0;
   // These two do nothing on a store without directories. Elsewhere, a file's directory must be made before the file.
   virtual absl::Status MakeDirectories(const Location& /*directory*/) { return absl::OkStatus(); }

@@ -76,8 +76,9 @@ std::string NameSome(const std::vector<Column>& columns, const std::vector<Parti
 
 absl::StatusOr<bool> IsEmpty(const JobContext& context, const Layout& layout) {
   if (!layout.segments.empty() || !context.services.journal.QuarantinedJobs(layout.name).empty()) return false;
-  const std::string probe = absl::StrCat(layout.partition_columns.empty() ? "SELECT 1 FROM " : "SHOW PARTITIONS ",
-                                         QuoteName(layout.name), layout.partition_columns.empty() ? " LIMIT 1" : "");
+  const std::string probe =
+      absl::StrCat(layout.partition_columns.empty() ? "SELECT 1 FROM " : "SHOW PARTITIONS ",
+                   QuoteName(layout.StoredName()), layout.partition_columns.empty() ? " LIMIT 1" : "");
   ABSL_ASSIGN_OR_RETURN(const ResultSet found, context.warehouse.RunIn(layout.name.database, probe));
   return found.rows.empty();
 }

@@ -17,7 +17,7 @@ absl::StatusOr<std::vector<Column>> MissingColumns(const Layout& layout, const T
       tier.is_transactional || tier.has_own_metadata || tier.is_bucketed) {
     return absl::FailedPreconditionError(absl::StrCat(tier.name,
                                                       " cannot hold merged months: make it with CREATE TABLE ",
-                                                      tier.name, " LIKE ", layout.name, ", or name another"));
+                                                      tier.name, " LIKE ", layout.StoredName(), ", or name another"));
   }
   std::vector<Column> wanted = layout.data_columns;
   wanted.push_back({layout.policy.original_column, layout.original_type});
@@ -67,6 +67,9 @@ absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, 
   layout.held = earlier.held;
   layout.views = earlier.views;
   layout.tier_tables = earlier.tier_tables;
+  layout.live_table = earlier.live_table;
+  layout.epochs = earlier.epochs;
+  layout.guarded_since_us = earlier.guarded_since_us;
   layout.view_name_is_taken = earlier.view_name_is_taken;
   layout.sentinels = earlier.sentinels;
   layout.moving = earlier.moving;
@@ -160,7 +163,7 @@ absl::StatusOr<TableInfo> PrepareTier(const JobContext& context, const Layout& l
     const absl::StatusOr<std::optional<Location>> beside = FolderBeside(context, table, name);
     if (absl::IsAlreadyExists(beside.status())) {
       return absl::FailedPreconditionError(absl::StrCat(beside.status().message(), ". Create ", name, " LIKE ",
-                                                        layout.name, " with a LOCATION of your choice"));
+                                                        layout.StoredName(), " with a LOCATION of your choice"));
     }
     ABSL_RETURN_IF_ERROR(beside.status());
     ABSL_RETURN_IF_ERROR(context.warehouse.CreateLike(name, layout.name, *beside));

@@ -29,7 +29,8 @@ std::string_view SeamUsage(Tokens tokens) {
   Tokens rest = Alteration(tokens);
   if (Consume(rest, {"set", "partition", "policy"}))
     return "ALTER TABLE t SET PARTITION POLICY (key = 'value', ...) [DRY RUN]";
-  if (Consume(rest, {"unset", "partition"})) return "ALTER TABLE t UNSET PARTITION POLICY [RESTORE] [DRY RUN]";
+  if (Consume(rest, {"unset", "partition"}))
+    return "ALTER TABLE t UNSET PARTITION POLICY [RESTORE] [KEEP VIEW] [DRY RUN]";
   if (Consume(rest, {"apply", "partition"})) return "ALTER TABLE t APPLY PARTITION POLICY [DRY RUN]";
   if (Consume(rest, {"verify"})) return "ALTER TABLE t VERIFY PARTITIONS";
   if (Consume(rest, {"merge"}) || Consume(rest, {"split"}) || Consume(rest, {"restore", "partitions"}) ||
@@ -115,6 +116,9 @@ absl::Status CheckNotATier(const Name& name, const PlanningContext& context) {
   const std::optional<TableName> table = context.Resolve(name);
   const Layout* owner = table ? context.snapshot.FindOwner(*table) : nullptr;
   if (owner == nullptr) return absl::OkStatus();
+  if (owner->live_table == table)
+    return Refusal(*owner, absl::StrCat(*table, " is its name only for writers that bypass seam"),
+                   absl::StrCat("Name ", owner->name, " instead"));
   return Refusal(*owner,
                  absl::StrCat(*table, " holds ",
                               context.snapshot.Find(*table) != nullptr ? "one of its layouts" : "its merged months",

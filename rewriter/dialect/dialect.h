@@ -76,6 +76,7 @@ struct Dialect {
   std::string_view describe_view_settings;
   // Where that statement is unknown, the settings are in properties with this prefix.
   std::string_view view_settings_prefix;
+  bool expands_view_text = true;  // It stores a view's text with the table's name before each column.
   // Holds a setting under which DESCRIBE EXTENDED answers in JSON, for an engine that otherwise cuts a view's text at
   // tabs.
   std::string_view json_setting;

@@ -85,6 +85,7 @@ const Dialect& SparkDialect() {
       .describe_function = "DESCRIBE FUNCTION $0",
       .describe_view_settings = "DESCRIBE EXTENDED $0 AS JSON",
       .view_settings_prefix = "view.sqlConfig.",
+      .expands_view_text = false,
       .settings_kept_by_views = {"spark.sql.session.timeZone", "spark.sql.ansi.enabled", "spark.sql.ansi.",
                                  "spark.sql.legacy.", "spark.sql.parser.", "spark.sql.function.",
                                  "spark.sql.decimalOperations.", "spark.sql.caseSensitive", "spark.sql.timestampType",

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "rewriter/binding/guards.h"
 #include "rewriter/statements/table_ddl.h"
@@ -33,11 +34,6 @@ absl::StatusOr<Plan> AsCommand(std::string_view sql, Statement statement, const 
 }
 
 absl::StatusOr<Plan> PlanListing(std::string_view sql, Statement statement, const PlanningContext& context) {
-  if (statement.kind == Kind::kShowTables) {
-    const std::optional<std::string> database = context.ResolveDatabase(statement.target);
-    if (!database || context.snapshot.layouts().empty()) return Plan();
-    return Plan{.filter = FilterTableList(context.snapshot, *database)};
-  }
   const bool lists_partitions = statement.kind == Kind::kShowPartitions;
   const Layout* layout =
       lists_partitions ? context.FindEnrolled(statement.target) : context.FindListed(statement.target);
@@ -193,6 +189,27 @@ bool CreatesHiddenFields(const Statement& statement, const PlanningContext& cont
          statement.other.parts.empty() && context.Resolve(statement.target);
 }
 
+Plan PlanTableList(const Statement& statement, EditedText& edited, const PlanningContext& context) {
+  const Snapshot& snapshot = context.snapshot;
+  const std::optional<std::string> database = context.ResolveDatabase(statement.target);
+  if (!database || statement.explained || snapshot.layouts().empty()) return {};
+  const bool lists_views = statement.modifiers.contains("views");
+  if (lists_views || statement.modifiers.contains("tables"))
+    return {.filter = FilterNames(snapshot, *database, lists_views)};
+
+  const std::vector<Token> all = TokensOf(edited.text(), context.dialect.lexical);
+  const Tokens rest = Tokens(all).subspan(std::min(FindOutside(all, {"like"}) + 1, all.size()));
+  const std::string pattern = rest.empty() ? "" : rest.front().text;
+  TableListing listing = TableListing::OfStatement(snapshot, pattern);
+  if (std::optional<std::string> wider = listing.EnginePattern()) {
+    // Before a PARTITION clause, it must be one table's name.
+    const TableName named{*database, absl::AsciiStrToLower(pattern)};
+    if (snapshot.Find(named) != nullptr) wider = snapshot.StoredName(named).table;
+    edited.Apply({{rest.front().span, rest.front().IsName() ? QuoteName(*wider) : QuoteString(*wider)}});
+  }
+  return {.filter = FilterExtendedList(snapshot, *database, std::move(listing))};
+}
+
 absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement, const PlanningContext& context) {
   if (NeedsKnownTarget(statement)) context.RequestLayoutProperties(statement.target);
   if (CreatesHiddenFields(statement, context)) {
@@ -218,7 +235,6 @@ absl::StatusOr<Plan> PlanWithoutQuery(std::string_view sql, Statement statement,
     case Kind::kDescribe:
     case Kind::kShowColumns:
     case Kind::kShowCreate:
-    case Kind::kShowTables:
     case Kind::kShowPartitions:
       return statement.explained ? Plan() : PlanListing(sql, std::move(statement), context);
     case Kind::kCreateTable:

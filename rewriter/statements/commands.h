@@ -19,4 +19,7 @@ bool CreatesHiddenFields(const Statement& statement, const PlanningContext& cont
 // that name.
 absl::StatusOr<bool> CheckCreateTable(const Statement& statement, const PlanningContext& context);
 
+// Plans SHOW TABLES, SHOW VIEWS and SHOW TABLE EXTENDED.
+Plan PlanTableList(const Statement& statement, EditedText& edited, const PlanningContext& context);
+
 }  // namespace seam

@@ -124,6 +124,18 @@ void ScrubText(std::string& text, const Layout& layout) {
 void Scrub(std::string& text, const Layout& layout) {
   text.starts_with("{\"") ? ScrubJson(text, layout) : ScrubText(text, layout);
   absl::StrReplaceAll(Renames(layout), &text);
+  if (!layout.live_table) return;
+  for (const std::string_view label : {"tableName:", "\nTable: ", R"("table_name":")"})
+    absl::StrReplaceAll({{absl::StrCat(label, layout.live_table->table), absl::StrCat(label, layout.name.table)}},
+                        &text);
+}
+
+// Gives a row of GetTables or GetColumns the table's name to show, and returns that.
+std::optional<TableName> ShowListed(const TableListing& listing, Row& row) {
+  const TableName listed{NameIn(row, kSchema), NameIn(row, kTable)};
+  std::optional<TableName> shown = listing.ShownAs(listed);
+  if (shown && shown != listed) row[kTable] = shown->table;
+  return shown;
 }
 
 }  // namespace
@@ -141,37 +153,44 @@ RowFilter FilterDescription(const Layout& layout) {
     for (std::optional<std::string>& cell : row) {
       if (cell) Scrub(*cell, layout);
     }
+    if (!in_columns && first == "table" && layout.live_table && row.size() > 1) row[1] = layout.name.table;
     return NameIn(row, 0) != "table properties" || NameIn(row, 1) != "[]";
   };
 }
 
-RowFilter FilterTableList(const Snapshot& snapshot, std::string database) {
-  return [&snapshot, table = TableName{std::move(database)}, in_sections = false](Row& row) mutable {
-    // Spark gives each table a row, with its database. Hive gives its name alone, or a section of lines.
-    std::string_view line = row.front() ? *row.front() : std::string_view();
-    if (row.size() > 2) {
-      table = {NameIn(row, 0), NameIn(row, 1)};
-    } else if (absl::ConsumePrefix(&line, "tableName:")) {
-      in_sections = true;
-      table.table = absl::AsciiStrToLower(line);
-    } else if (!in_sections) {
-      table.table = NameIn(row, 0);
-    }
-    const Layout* layout = snapshot.Find(table);
-    if (layout != nullptr && row.back() && (in_sections || row.size() > 3)) Scrub(*row.back(), *layout);
-    return !snapshot.IsSeamsOwn(table);
+RowFilter FilterNames(const Snapshot& snapshot, std::string database, bool lists_views) {
+  return [&snapshot, database = std::move(database), lists_views](Row& row) {
+    // Spark gives each table with its database, and Hive its name alone.
+    const TableName table =
+        row.size() > 2 ? TableName{NameIn(row, 0), NameIn(row, 1)} : TableName{database, NameIn(row, 0)};
+    return !snapshot.IsSeamsOwn(table) && !(lists_views && snapshot.StoredName(table) != table);
   };
 }
 
-RowFilter FilterGetTables(const Snapshot& snapshot) {
-  return [&snapshot](Row& row) { return !snapshot.IsSeamsOwn({NameIn(row, kSchema), NameIn(row, kTable)}); };
+RowFilter FilterExtendedList(const Snapshot& snapshot, std::string database, TableListing listing) {
+  return [&snapshot, listing = std::move(listing), table = TableName{std::move(database)}](Row& row) mutable {
+    // Spark gives each table a row, with its database. Hive gives it a section of lines.
+    std::string_view line = row.front() ? *row.front() : std::string_view();
+    if (row.size() > 2) table = {NameIn(row, 0), NameIn(row, 1)};
+    if (absl::ConsumePrefix(&line, "tableName:")) table.table = absl::AsciiStrToLower(line);
+    const std::optional<TableName> shown = listing.ShownAs(table);
+    const Layout* layout = shown ? snapshot.Find(*shown) : nullptr;
+    if (layout != nullptr && row.back()) Scrub(*row.back(), *layout);
+    if (layout != nullptr && layout->live_table && row.size() > 2) row[1] = shown->table;
+    return shown.has_value();
+  };
 }
 
-RowFilter FilterGetColumns(const Snapshot& snapshot) {
-  return [&snapshot, past_original_of = TableName()](Row& row) mutable {
-    const TableName table{NameIn(row, kSchema), NameIn(row, kTable)};
-    const Layout* layout = snapshot.Find(table);
-    if (layout == nullptr) return !snapshot.IsSeamsOwn(table);
+RowFilter FilterGetTables(TableListing listing) {
+  return [listing = std::move(listing)](Row& row) { return ShowListed(listing, row).has_value(); };
+}
+
+RowFilter FilterGetColumns(const Snapshot& snapshot, TableListing listing) {
+  return [&snapshot, listing = std::move(listing), past_original_of = TableName()](Row& row) mutable {
+    const std::optional<TableName> shown = ShowListed(listing, row);
+    const Layout* layout = shown ? snapshot.Find(*shown) : nullptr;
+    if (layout == nullptr) return shown.has_value();
+    const TableName& table = layout->name;
     if (IsOriginal(NameIn(row, kColumn), *layout)) {
       past_original_of = table;
       return false;
@@ -197,6 +216,12 @@ std::string FilterCreateStatement(const std::string& sql, const Layout& layout, 
     if (!IsAny(tokens[i - 1], {"(", ","}) || (!is_property && !is_column)) continue;
     const Span item = SpanOf(tokens.subspan(i, FindOutside(tokens.subspan(i), {",", ")"})));
     EraseItem(filtered, item.begin, item.end);
+  }
+  // The table's name comes before all else that was cut.
+  if (Tokens rest = tokens.subspan(std::min(FindOutside(tokens, {"table"}) + 1, tokens.size())); layout.live_table) {
+    const Span name = ConsumeName(rest).span;
+    const size_t at = name.In(sql).rfind(layout.live_table->table);
+    if (at != kNowhere) filtered.replace(name.begin + at, layout.live_table->table.size(), layout.name.table);
   }
   const size_t properties = filtered.rfind("TBLPROPERTIES (");
   const size_t first =

@@ -8,6 +8,7 @@
 
 #include "catalog/model/snapshot.h"
 #include "rewriter/dialect/dialect.h"
+#include "rewriter/statements/table_listing.h"
 
 namespace seam {
 
@@ -17,11 +18,13 @@ using RowFilter = std::function<bool(std::vector<std::optional<std::string>>& ro
 
 // Returns the filter for DESCRIBE in all its forms, and for SHOW COLUMNS.
 RowFilter FilterDescription(const Layout& layout);
-// Returns the filter for SHOW TABLES, SHOW VIEWS and SHOW TABLE EXTENDED.
-RowFilter FilterTableList(const Snapshot& snapshot, std::string database);
+// Returns the filter for SHOW TABLES or, with `lists_views`, for SHOW VIEWS.
+RowFilter FilterNames(const Snapshot& snapshot, std::string database, bool lists_views);
+// Returns the filter for SHOW TABLE EXTENDED.
+RowFilter FilterExtendedList(const Snapshot& snapshot, std::string database, TableListing listing);
 // These return the filters for the calls GetTables and GetColumns.
-RowFilter FilterGetTables(const Snapshot& snapshot);
-RowFilter FilterGetColumns(const Snapshot& snapshot);
+RowFilter FilterGetTables(TableListing listing);
+RowFilter FilterGetColumns(const Snapshot& snapshot, TableListing listing);
 
 // Filters the text that SHOW CREATE TABLE gives.
 std::string FilterCreateStatement(const std::string& sql, const Layout& layout, const Dialect& dialect);

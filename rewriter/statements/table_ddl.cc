@@ -69,7 +69,8 @@ std::string DefinitionSql(const Layout& root, const TableInfo& model, const std:
   if (!by_query) return sql;
   for (const PartitionField& field : spec.fields)
     items.push_back(absl::StrCat(Cast("NULL", "", field.PartitionColumn().type), " AS ", QuoteName(field.name)));
-  return absl::StrCat(sql, " AS SELECT ", absl::StrJoin(items, ", "), " FROM ", QuoteName(root.name), " WHERE false");
+  return absl::StrCat(sql, " AS SELECT ", absl::StrJoin(items, ", "), " FROM ", QuoteName(root.StoredName()),
+                      " WHERE false");
 }
 
 }  // namespace

@@ -111,7 +111,8 @@ std::vector<Edit> AdaptInsert(const Insert& insert, const Layout& layout, const 
   if (stage && CannotLeaveOriginalOut(insert, layout, context.dialect)) {
     return {{insert.span, absl::StrCat("INSERT INTO TABLE ", QuoteName(*stage), " ", insert.partition_clause, list)}};
   }
-  if (stage) edits.push_back({insert.table.span, context.CatalogPrefix() + QuoteName(*stage)});
+  if (stage || layout.live_table)
+    edits.push_back({insert.table.span, context.CatalogPrefix() + QuoteName(stage.value_or(layout.StoredName()))});
   const uint32_t at = place == InsertColumns::kBeforePartition ? insert.table.span.end : insert.span.end;
   if (!list.empty()) edits.push_back({{at, at}, list});
   return edits;

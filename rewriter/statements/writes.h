@@ -46,7 +46,7 @@ std::string ValueSql(const PartitionCondition& given, const Column& column);
 std::string HasValuesSql(const PartitionFilter& spec, const std::vector<Column>& columns);
 
 // Keeps the INSERT from having to know the original column. With a `stage`, which is made like the table, it goes
-// there.
+// there, and otherwise to the table's stored name.
 std::vector<Edit> AdaptInsert(const Insert& insert, const Layout& layout, const PlanningContext& context,
                               const std::optional<TableName>& stage);
 

@@ -30,6 +30,8 @@ Name ConsumeName(Tokens& tokens) {
   };
   while (!tokens.empty() && is_name(tokens)) {
     name.parts.push_back(absl::AsciiStrToLower(tokens.front().text));
+    name.spans.push_back(tokens.front().span);
+    name.span = {name.spans.front().begin, name.spans.back().end};
     tokens = tokens.subspan(1);
     if (!Consume(tokens, {"."})) break;
   }

@@ -7,6 +7,7 @@
 #include "lifecycle/commands/table_discovery.h"
 #include "lifecycle/commands/timeline.h"
 #include "lifecycle/hidden/members.h"
+#include "lifecycle/tables/layout_choice.h"
 #include "server/admin/api.h"
 #include "server/admin/messages.h"
 
@@ -73,7 +74,7 @@ absl::StatusOr<pb::PolicyList> ListPolicies(AdminCall& call, const pb::Empty& /*
     const Layout& layout = *summary.layout;
     pb::Policy& policy = *list.add_policies();
     policy.set_table(layout.name.ToString());
-    policy.set_layout(layout.policy.in_place ? "in_place" : "companion");
+    policy.set_layout(ShownLayout(layout, call.services().config));
     policy.set_columns(summary.columns);
     policy.set_format(summary.format);
     policy.set_merged_months(summary.merged_months);

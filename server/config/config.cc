@@ -163,6 +163,7 @@ constexpr auto kKeys = std::to_array<Key<Config>>({
     {"audit_log", [](Config& c, Text v) { return SetText(c.audit_log, v); }},
     {"admin.tls", [](Config& c, Text v) { return SetFlag(c.admin.tls, v); }},
     {"admin.statements", [](Config& c, Text v) { return SetCount(c.admin.statements, v, 0, 10'000); }},
+    {"default_layout", [](Config& c, Text v) { return Set(c.jobs.default_layout, ParseLayoutKind(v)); }},
     {"drop_default",
      [](Config& c, Text v) { return Choose(c.jobs.engine_decides_drops, v, {{"keep", false}, {"engine", true}}); }},
     {"drop_guard",

@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "lifecycle/commands/reports.h"
 #include "lifecycle/moves/quarantine.h"
+#include "lifecycle/moves/reader_grace.h"
 
 namespace seam {
 namespace {
@@ -95,6 +96,7 @@ int CountOverdue(const JobServices& services, absl::Duration grace) {
   const absl::Time then = absl::Now() - grace;
   const auto is_overdue = [&](const Job& job) {
     if (job.state != Job::State::kOpen) return IsQuarantineOver(services, job, then);
+    if (job.step == JobStep::kGrace) return EndOfGrace(services, job) < then;
     return !CanBeStopped(job) && job.kind != Job::Kind::kWrite && job.stepped < then;
   };
   const auto keeps_files = [](const Job& job) { return job.state == Job::State::kOpen || job.quarantined; };

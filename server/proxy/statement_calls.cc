@@ -156,6 +156,19 @@ Async<void> RelayOperationCall(RpcCall& rpc, const std::string& key, Operation& 
   co_await rpc.PassOn(std::move(reply), statement.edits);
 }
 
+// Returns the filter for the rows of GetTables or GetColumns, and has the call ask for the live tables that it needs.
+RowFilter PrepareListing(RpcCall& rpc, const Snapshot& snapshot) {
+  constexpr int16_t kTablePatternField = 4;
+  const bool lists_tables = rpc.header.method == "GetTables";
+  if (snapshot.layouts().empty() || rpc.proxy.shadow != nullptr || (!lists_tables && rpc.header.method != "GetColumns"))
+    return nullptr;
+  TableListing listing = TableListing::OfJdbcCall(
+      snapshot, Decode<hs2::ListingRequest>(rpc.call).value_or(hs2::ListingRequest()).table_pattern);
+  if (const std::optional<std::string> wider = listing.EnginePattern())
+    rpc.call = WithStringField(rpc.call, kTablePatternField, *wider);
+  return lists_tables ? FilterGetTables(std::move(listing)) : FilterGetColumns(snapshot, std::move(listing));
+}
+
 }  // namespace
 
 Async<void> ExecuteStatement(RpcCall& rpc) {
@@ -210,18 +223,14 @@ Async<void> ExecuteStatement(RpcCall& rpc) {
 }
 
 Async<void> StartListing(RpcCall& rpc) {
+  const auto pin = std::make_shared<Pin>(rpc.proxy.services.catalog.snapshot(), WordSet());
+  pin->finished = true;
+  RowFilter filter = PrepareListing(rpc, pin->snapshot());
   MessageHead reply = co_await rpc.Ask(rpc.call);
   const auto started = Inspect<hs2::ExecuteResponse>(reply);
   const std::shared_ptr<Session>& session = rpc.session();
   if (started) co_await rpc.ForgetSessionIfGone(started->status);
   if (started && started->__isset.operation && session && rpc.proxy.sessions.FindSession(KeyOf(session->handle.id))) {
-    const auto pin = std::make_shared<Pin>(rpc.proxy.services.catalog.snapshot(), WordSet());
-    pin->finished = true;
-    const std::string_view method =
-        pin->snapshot().layouts().empty() || rpc.proxy.shadow != nullptr ? std::string_view() : rpc.header.method;
-    RowFilter filter;
-    if (method == "GetTables") filter = FilterGetTables(pin->snapshot());
-    if (method == "GetColumns") filter = FilterGetColumns(pin->snapshot());
     const RelayedStatement listing{.pin = pin, .reads_while_fetched = false, .edits = {std::move(filter), pin}};
     rpc.proxy.sessions.AddOperation(KeyOf(started->operation.id),
                                     std::make_shared<Operation>(session, nullptr, listing));

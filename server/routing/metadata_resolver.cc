@@ -15,7 +15,7 @@
 #include "lifecycle/moves/late_writes.h"
 #include "lifecycle/moves/statistics.h"
 #include "rewriter/dialect/sql_text.h"
-#include "rewriter/emit/logical_table.h"
+#include "rewriter/emit/time_sql.h"
 #include "server/session/waiting.h"
 
 namespace seam {
@@ -86,7 +86,7 @@ absl::StatusOr<PartitionSummary> Summarize(const JobServices& services, const La
 Async<absl::Status> CheckNoStrayMonth(const MetadataResolver& resolver, const Layout& layout,
                                       const std::vector<Partition>& strays) {
   const Dialect& dialect = *resolver.proxy.dialect();
-  const std::string name = NameOf(resolver, layout.name);
+  const std::string name = NameOf(resolver, layout.StoredName());
   for (const Partition& stray : strays) {
     // MSCK REPAIR can bring back an emptied month that a job has just dropped.
     if (!dialect.refresh_session.empty())
@@ -96,21 +96,24 @@ Async<absl::Status> CheckNoStrayMonth(const MetadataResolver& resolver, const La
     const absl::StatusOr<ResultSet> rows =
         co_await RunInSessionOf(resolver, absl::Substitute("SELECT 1 FROM $0 WHERE $1 LIMIT 1", name, is_stray));
     if (rows.ok() && rows->rows.empty()) continue;
-    co_return Refusal(
-        layout, absl::StrCat("the month ", value, " was merged behind seam's back"),
-        absl::StrCat("RunInSessionOf ALTER TABLE ", layout.name, " SET PARTITION POLICY, which takes it in"));
+    co_return Refusal(layout, absl::StrCat("the month ", value, " was merged behind seam's back"),
+                      absl::StrCat("Run ALTER TABLE ", layout.name, " SET PARTITION POLICY, which takes it in"));
   }
   co_return absl::OkStatus();
 }
 
+// `found` is what the engine has under the name, and is not what the layout says.
+Resolution ResolveChanged(const MetadataResolver& resolver, const Layout& layout, const TableInfo& found) {
+  const bool shadowed = !found.has_layout_properties && resolver.proxy.dialect()->show_temporary_view.empty() &&
+                        resolver.session.state->temporaries.contains(layout.name.table);
+  if (shadowed) return MetadataResult();
+  if (IsOutdated(resolver, layout)) return SnapshotOutdated();
+  return TableChanged();
+}
+
+// `table` has the layout's stored name.
 Async<Resolved> ResolveEnrolled(const MetadataResolver& resolver, const Layout& layout, const TableInfo& table) {
-  if (!StillMatches(layout, table)) {
-    const bool shadowed = !table.has_layout_properties && resolver.proxy.dialect()->show_temporary_view.empty() &&
-                          resolver.session.state->temporaries.contains(layout.name.table);
-    if (shadowed) co_return MetadataResult();
-    if (IsOutdated(resolver, layout)) co_return SnapshotOutdated();
-    co_return TableChanged();
-  }
+  if (!StillMatches(layout, table)) co_return ResolveChanged(resolver, layout, table);
   MetadataResult found{.kind = ResultKind::kPlain, .has_clock_column = HasClockColumn(table.AllColumns())};
   if (layout.segments.empty() && !(layout.ShowsTimeColumns() && (!layout.time.nested() || layout.reserves_values)))
     co_return found;
@@ -154,10 +157,16 @@ Async<Resolved> ResolveUndescribed(const MetadataResolver& resolver, const Metad
 }
 
 Async<Resolved> ResolveRelation(const MetadataResolver& resolver, const MetadataRequest& request) {
-  const TableName& name = request.name;
   const Dialect& dialect = *resolver.proxy.dialect();
-  const Layout* layout = resolver.snapshot.Find(name);
+  const Layout* layout = resolver.snapshot.Find(request.name);
   SqlMetadataSource source = SourceOf(resolver);
+  if (layout != nullptr && layout->live_table) {
+    const absl::StatusOr<Description> view = co_await source.Describe(request.name);
+    if (!view.ok() && !absl::IsNotFound(view.status())) co_return CannotTell(request.name, view.status());
+    const TableInfo found = view.ok() ? view->AsTable(request.name) : TableInfo();
+    if (!found.is_seams_view) co_return ResolveChanged(resolver, *layout, found);
+  }
+  const TableName& name = resolver.snapshot.StoredName(request.name);
   const absl::StatusOr<Description> described = co_await source.Describe(name);
   if (!described.ok()) co_return co_await ResolveUndescribed(resolver, request, described.status());
   const Description& description = *described;
@@ -178,10 +187,7 @@ Async<Resolved> ResolveRelation(const MetadataResolver& resolver, const Metadata
   }
   if (request.kind == MetadataRequest::Kind::kLayoutProperties) co_return MetadataResult{ResultKind::kPlain};
   // A view that seam made, and has since forgotten, reads each tier as it is stored.
-  if (absl::StrContains(description.Detail({"table properties"}), "seam.view_of=") ||
-      description.details.contains("seam.view_of")) {
-    co_return MetadataResult{ResultKind::kPlain};
-  }
+  if (table.is_seams_view) co_return MetadataResult{ResultKind::kPlain};
   if (dialect.json_setting.empty()) co_return ViewInDescription(description, dialect);
 
   hs2::ExecuteRequest describe;

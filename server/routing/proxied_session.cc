@@ -69,6 +69,9 @@ class ProxiedSession : public ClientSession {
     return std::move(*result);
   }
 
+  TableName StoredName(const TableName& table) const override {
+    return call_.proxy.services.catalog.snapshot()->StoredName(table);
+  }
   const Dialect& dialect() const override { return dialect_; }
   std::string NameOf(const TableName& table) const override { return catalog_prefix_ + QuoteName(table); }
 

@@ -71,10 +71,11 @@ Async<absl::Status> RefreshStaleTables(ProxyState& proxy, EngineLink& engine, Se
     const Layout* owner = pin.snapshot().Find(pin.snapshot().RootOf(table));
     const bool named =
         words.MayMention(table.table) ||
-        (owner != nullptr && (words.MayMention(owner->name.table) || words.MayMention(owner->AllView().table)));
+        (owner != nullptr && (words.MayMention(owner->name.table) || words.MayMention(owner->StoredName().table) ||
+                              words.MayMention(owner->AllView().table)));
     if (!named && (stale.size() > kFewStaleTables || session.state->failed_refreshes.contains(table))) continue;
     if (!refresh.empty()) {
-      const std::string sql = absl::Substitute(refresh, catalog_prefix + QuoteName(table));
+      const std::string sql = absl::Substitute(refresh, catalog_prefix + QuoteName(pin.snapshot().StoredName(table)));
       const absl::Status refreshed = (co_await engine.Execute(session.handle, sql)).status();
       const bool needed = std::ranges::count(plan.tables, owner) > 0 && !absl::IsNotFound(refreshed);
       if (!refreshed.ok() && (needed || absl::IsUnauthenticated(refreshed))) co_return refreshed;

@@ -27,6 +27,7 @@ ReplyEdits::ReplyEdits(const Plan& plan, std::shared_ptr<const Pin> pin)
   for (const Layout* layout : plan.tables) {
     if (layout->ShowsTimeColumns() && !layout->time.nested())
       AddName(layout->policy.original_column, layout->time.columns().front().name);
+    if (layout->live_table) AddName(layout->live_table->table, layout->name.table);
   }
 }
 

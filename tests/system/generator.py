@@ -5,6 +5,7 @@ import itertools
 import random
 
 from pairs import IN_PLACE
+from places import VIEW
 
 from testbed.clients import SqlError
 
@@ -17,6 +18,8 @@ SHAPES = [
     ("late_writes = 'replace'", "managed", "ORC", False),
     (f"{IN_PLACE}, keep_originals = '0 days'", "using", "ORC", False),
     (f"{IN_PLACE}, late_writes = 'append'", "managed", "PARQUET", True),
+    (VIEW, "using", "PARQUET", True),
+    (f"{VIEW}, late_writes = 'replace'", "managed", "ORC", False),
 ]
 
 
@@ -41,6 +44,8 @@ class Episode:
             (step,) = self.random.choices([self.read, self.write, self.job], [1 - writes - jobs, writes, jobs])
             try:
                 step()
+                if step != self.read and self.table in self.pair.under_view:
+                    self.pair.check(self.table)
             except (AssertionError, SqlError) as difference:
                 raise AssertionError("after these changes:\n" + ";\n".join(self.story)) from difference
         self.pair.check(self.table)

@@ -21,6 +21,7 @@ class Pair:
         self.place = open_place(engine, config=config, admin=admin)
         self.twin = open_place(engine, serve=False)
         self.via, self.plain = self.place.via, self.twin.direct
+        self.under_view = set()
 
     def reconnect(self):
         for client in (self.place.via, self.plain):
@@ -44,6 +45,8 @@ class Pair:
         return name
 
     def merge(self, name, policy=""):
+        if "'view'" in policy:
+            self.under_view.add(name)
         self.via.run(f"ALTER TABLE {name} SET PARTITION POLICY ({policy})")
         self.via.run(f"ALTER TABLE {name} ARCHIVE PARTITIONS FOR '201801'")
         self.via.run(f"ALTER TABLE {name} MERGE PARTITIONS FOR '201802'")
@@ -86,6 +89,8 @@ class Pair:
 
     def check(self, name="ev"):
         self.same(f"SELECT * FROM {name}", f"SHOW PARTITIONS {name}")
+        if name in self.under_view:
+            assert_same(self.place.outside(f"SELECT * FROM {name}"), self.plain.run(f"SELECT * FROM {name}"))
 
     def roles(self, name="ev"):
         rows = self.via.run(f"SHOW PHYSICAL PARTITIONS {name}").records()

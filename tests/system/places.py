@@ -15,7 +15,8 @@ from testbed.clients import Client, SqlError
 from testbed.process import HOST, wait_until
 
 FULL = pytest.mark.full
-LAYOUTS = ["layout = 'in_place'", "layout = 'companion'"]
+VIEW = "layout = 'view', reader_grace = '0 seconds'"
+LAYOUTS = [VIEW, "layout = 'in_place'", "layout = 'companion'"]
 
 
 class Disk:
@@ -97,6 +98,15 @@ class Place:
             f"CREATE {external} TABLE {name} ({columns}) PARTITIONED BY ({partitions}) STORED AS {stored} {location}"
         )
         return name
+
+    def stored(self, table):
+        """The name that a writer which bypasses seam must use."""
+        return f"{table}_live" if self.direct.rows(f"SHOW TABLES LIKE '{table}_live'") else table
+
+    def outside(self, sql):
+        """As a reader that bypasses seam, in a session that has cached nothing."""
+        with contextlib.closing(Client(self.engine.port, self.database)) as outsider:
+            return outsider.run(sql)
 
     def partitions(self, table):
         return sorted(self.direct.column(f"SHOW PARTITIONS {table}"))

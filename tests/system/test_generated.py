@@ -1,4 +1,4 @@
-"""Generated steps: 5,000 under `make test-full`. A difference that they find becomes a test."""
+"""Generated steps: 7,000 under `make test-full`. A difference that they find becomes a test."""
 
 import pytest
 from generator import SHAPES, Episode
@@ -13,7 +13,7 @@ def pair(open_place):
 
 
 @FULL
-@pytest.mark.parametrize("seed", [10, 11], ids=["in_place", "companion"])
+@pytest.mark.parametrize("seed", [14, 15, 19, 20], ids=["in_place", "companion", "view", "view_replace"])
 def test_a_short_episode(pair, seed):
     pair.reconnect()
     Episode(pair, seed).run(60, writes=0.12, jobs=0.05)

@@ -5,7 +5,7 @@ import datetime
 import threading
 
 import pytest
-from places import FULL, LAYOUTS
+from places import FULL, LAYOUTS, VIEW
 from twins import Twins
 from wiretap import Tap
 
@@ -37,7 +37,9 @@ def test_seam_killed_at_each_step(place, kind, step, policy):
     if kind != "merge":
         twins.alter(MERGE)
     place.crash_during(f"ALTER TABLE {twins.table} {kind} PARTITIONS FOR '201801'", f"{kind}:{step}")
-    place.direct.run(f"MSCK REPAIR TABLE {twins.table}")
+    place.direct.run(f"MSCK REPAIR TABLE {twins.stored}")
+    if policy == VIEW:  # seam might never come back.
+        twins.check_outside("dt > '2018010900'")
     place.start_seam()
     twins.check(view=False)
     place.await_jobs(twins.table)

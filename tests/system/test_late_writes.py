@@ -23,7 +23,7 @@ def merged(place, policy="", **shape):
     return twins
 
 
-@pytest.mark.parametrize("policy", [pytest.param(LAYOUTS[0], marks=FULL), LAYOUTS[1]])
+@pytest.mark.parametrize("policy", [*(pytest.param(each, marks=FULL) for each in LAYOUTS[:-1]), LAYOUTS[-1]])
 def test_a_rerun_is_refused_until_it_is_settled(place, policy):
     twins = merged(place, policy)
     t = twins.table

@@ -16,6 +16,7 @@ class Twins:
 
     def __init__(self, place, policy="", kind="managed", stored="PARQUET", keys=FLAT, times=TIMES, enrol=True):
         self.place = place
+        self.may_be_view = "'view'" in policy
         self.keys = [key.split()[0] for key in keys]
         self.table, self.twin = (place.create(kind, COLUMNS, ", ".join(keys), stored) for _ in range(2))
         stamps = ", ".join(f"'{time}:00:00'" for time in times)
@@ -28,10 +29,14 @@ class Twins:
         if enrol:
             self.alter(f"SET PARTITION POLICY ({policy})")
 
+    @property
+    def stored(self):
+        return self.place.stored(self.table) if self.may_be_view else self.table
+
     def on_both(self, sql):
         """As a writer that bypasses seam."""
-        self.place.refresh(self.table, self.twin)
-        for table in (self.table, self.twin):
+        self.place.refresh(self.stored, self.twin)
+        for table in (self.stored, self.twin):
             self.place.direct.run(sql.replace("{}", table))
 
     def write(self, hour, row_id, how="INTO"):
@@ -52,9 +57,13 @@ class Twins:
             assert_same(place.via.run(self.query(self.table, condition)), expected)
         assert sorted(place.via.column(f"SHOW PARTITIONS {self.table}")) == place.partitions(self.twin)
         if view:
-            outsider = Client(place.engine.port, place.database)
-            assert_same(outsider.run(self.query(f"{self.table}_all")), place.direct.run(self.query(self.twin)))
-            outsider.close()
+            self.check_outside(*conditions)
+
+    def check_outside(self, *conditions):
+        name = self.table if self.stored != self.table else f"{self.table}_all"
+        for condition in ("true", *(conditions if name == self.table else ())):
+            found = self.place.outside(self.query(name, condition))
+            assert_same(found, self.place.outside(self.query(self.twin, condition)))
 
     def physical(self):
         rows = self.place.via.run(f"SHOW PHYSICAL PARTITIONS {self.table}").records()

@@ -65,7 +65,7 @@ TEST(Catalog, RefusesNewerFormats) {
       .put(2);
   EXPECT_THAT(OpenSqliteStore(folder).status().message(), HasSubstr("a newer seam"));
   const std::string encoded = EncodeLayout(*MakeLayout("ev", {{"dt", "string"}}, {})).value();
-  EXPECT_THAT(DecodeLayout(absl::StrReplaceAll(encoded, {{"\"format\":3", "\"format\":4"}})).status().message(),
+  EXPECT_THAT(DecodeLayout(absl::StrReplaceAll(encoded, {{"\"format\":4", "\"format\":5"}})).status().message(),
               HasSubstr("a newer seam"));
   std::filesystem::remove_all(folder);
 }

@@ -62,6 +62,7 @@ class NoSession : public ClientSession {
     return absl::InternalError(sql);
   }
   const Dialect& dialect() const override { return ImpalaDialect(); }
+  TableName StoredName(const TableName& table) const override { return table; }
   std::string NameOf(const TableName& table) const override { return table.ToString(); }
 };
 
@@ -69,7 +70,8 @@ TEST(Drop, InvalidatesImpalasMetadataAfterwards) {
   MemoryStore::Disk disk;
   MemoryServices home(disk);
   std::vector<std::string> statements;
-  SqlWarehouse warehouse(std::make_unique<ScriptedImpala>(statements), ImpalaDialect(), nullptr);
+  SqlWarehouse warehouse(std::make_unique<ScriptedImpala>(statements), ImpalaDialect(), nullptr,
+                         [](const TableName& table) { return table; });
   const StorageConfig config;
   const auto storages = OpenStorageResolver(config, warehouse, "ann");
   Silent observer;

@@ -1,7 +1,7 @@
 // The real job code against an engine in memory. Before each of a job's operations, a seeded choice lets a reader start
 // or finish, a writer that bypasses seam write or leave a file that no copy takes in, MSCK REPAIR run, or seam crash.
 // A call may fail, lose its reply, or run long after seam gave it up. The model is a map from hours to rows, and the
-// bytes of those files.
+// bytes of those files. Under the view layout, other readers bypass seam, and keep a text of the view for any time.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -41,14 +41,17 @@ struct Totals {
   size_t foreign_files = 0;
   size_t settled_hours = 0;
   int late_calls_fenced = 0;
+  int direct_answers = 0;
+  int direct_errors = 0;  // Those of readers that kept a text for too long.
 };
 
 class World : public JobObserver {
  public:
-  explicit World(unsigned seed)
+  explicit World(unsigned seed, bool is_view = false)
       : random_(seed),
         overwrites_(seed % 2 == 0),
         in_place_(seed % 4 < 2),
+        is_view_(is_view),
         contests_(seed % 3 == 0),
         has_faults_(seed % 5 < 3) {
     engine_.tables[kTable].info = {kTable, {{"id", "int"}}, {{"dt", "string"}}, "file:/w/ev", "", FileFormat::kText};
@@ -57,6 +60,7 @@ class World : public JobObserver {
     engine_.tables[kTable].info.serde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
     engine_.tables[kTable].info.input_format = "org.apache.hadoop.mapred.TextInputFormat";
     for (const std::string& hour : kHours) Write(hour, overwrites_);
+    engine_.note_view = [this] { return seam_->catalog->snapshot()->layouts().at(kTable); };
   }
 
   void Run(Totals& totals) {
@@ -69,6 +73,7 @@ class World : public JobObserver {
     StartReader();
     EXPECT_TRUE(SetPolicy(NewContext(), enrol).ok());
     for (int round = 0; round < 6 && !testing::Test::HasFailure(); ++round) {
+      if (is_view_ && OneIn(2)) ConvertToView();
       const std::array kinds = {Job::Kind::kMerge, Job::Kind::kMerge, Job::Kind::kArchive, Job::Kind::kSplit,
                                 Job::Kind::kRestore};
       const MoveRequest request{kinds[random_() % kinds.size()], Month(2018, OneIn(4) ? 2 : 1)};
@@ -83,6 +88,8 @@ class World : public JobObserver {
     totals.jobs += seam_->journal->Jobs([](const Job& job) { return job.state == Job::State::kDone; }).size();
     totals.foreign_files += foreign_.size();
     totals.late_calls_fenced += engine_.late_calls_fenced;
+    totals.direct_answers += direct_answers_;
+    totals.direct_errors += direct_errors_;
   }
 
   void Log(std::string line) override { Note(std::move(line)); }
@@ -100,6 +107,41 @@ class World : public JobObserver {
     std::set<Partition> fresh;
   };
 
+  struct DirectReader {
+    std::shared_ptr<const Layout> text;
+    std::set<std::string> unsure;
+  };
+
+  void ConvertToView() {
+    Command convert{.table = kTable};
+    convert.statement.settings = {{"layout", "view"}, {"reader_grace", OneIn(2) ? "2 seconds" : "20 seconds"}};
+    // A statement first finishes those that were cut off.
+    const auto run = [&] {
+      absl::Status status = FinishStatements(NewContext(), kTable);
+      Note("converted: " + (status.ok() ? SetPolicy(NewContext(), convert).status() : status).ToString());
+    };
+    is_converting_ = true;
+    Disturbed(run);
+    while (!seam_->journal->BlockingJobs().empty())
+      Disturbed([&] { Note("resumed: " + FinishStatements(NewContext(), kTable).ToString()); });
+    is_converting_ = false;
+  }
+
+  void StartDirectReader() {
+    if (engine_.views.contains(kTable)) direct_readers_.push_back({engine_.views[kTable], unsure_outside_});
+  }
+
+  // However late it reads, it gets the right rows or an error.
+  void FinishDirectReader() {
+    if (direct_readers_.empty()) return;
+    std::swap(direct_readers_[random_() % direct_readers_.size()], direct_readers_.back());
+    const DirectReader reader = std::move(direct_readers_.back());
+    direct_readers_.pop_back();
+    const bool fails = !engine_.tables.contains(reader.text->epochs.back());
+    ++(fails ? direct_errors_ : direct_answers_);
+    if (!fails) Compare(Read(reader.text.get(), {}), reader.unsure);
+  }
+
   bool OneIn(unsigned count) { return random_() % count == 0; }
   JobContext NewContext() { return {seam_->services, engine_, engine_, *this, "ann"}; }
   void Note(std::string line) { story_.push_back(std::move(line)); }
@@ -109,7 +151,9 @@ class World : public JobObserver {
     engine_.before_each = [this] {
       if (OneIn(10)) StartReader();
       if (OneIn(12)) FinishReader();
-      if (!is_quiet_ && OneIn(60)) Write(kHours[random_() % kHours.size()], overwrites_);
+      if (is_view_ && OneIn(10)) StartDirectReader();
+      if (is_view_ && OneIn(11)) FinishDirectReader();
+      if (!is_quiet_ && !is_converting_ && OneIn(60)) Write(kHours[random_() % kHours.size()], overwrites_);
       if (OneIn(30)) {
         for (auto& [name, table] : engine_.tables) engine_.Repair(table);
       }
@@ -183,6 +227,12 @@ class World : public JobObserver {
     engine_.RunLateCall();
     while (!readers_.empty()) FinishReader();
     unsure_.clear();
+    // The view shows what was written beside a merged month only once that is settled.
+    unsure_outside_.clear();
+    const LatePartitions late = FindLate(seam_->catalog->snapshot()->Find(kTable));
+    for (const auto& hours : {late.contested, late.fresh}) {
+      for (const Partition& hour : hours) unsure_outside_.insert(hour.front());
+    }
     StartReader();
     FinishReader();
   }
@@ -200,7 +250,9 @@ class World : public JobObserver {
   void NoteRow(const std::string& hour, int id) {
     model_[hour].insert(id);
     unsure_.insert(hour);
+    unsure_outside_.insert(hour);
     for (Reader& reader : readers_) reader.unsure.insert(hour);
+    for (DirectReader& reader : direct_readers_) reader.unsure.insert(hour);
   }
 
   // Whatever late_writes says, the hour then has just the new row.
@@ -216,7 +268,9 @@ class World : public JobObserver {
   }
 
   void StartReader() {
-    Reader& reader = readers_.emplace_back(seam_->pin_registry.Enter(WordSet("SELECT * FROM ev")), unsure_);
+    std::shared_ptr<Pin> pin = seam_->pin_registry.Enter(WordSet("SELECT * FROM ev"));
+    if (!pin) return;
+    Reader& reader = readers_.emplace_back(std::move(pin), unsure_);
     LatePartitions late = FindLate(reader.pin->snapshot().Find(kTable));
     for (const Partition& hour : late.contested) reader.unsure.insert(hour.front());
     reader.fresh = std::move(late.fresh);
@@ -228,11 +282,15 @@ class World : public JobObserver {
     std::swap(readers_[random_() % readers_.size()], readers_.back());
     const Reader reader = std::move(readers_.back());
     readers_.pop_back();
-    Rows seen = Read(reader.pin->snapshot().Find(kTable), reader.fresh);
+    Compare(Read(reader.pin->snapshot().Find(kTable), reader.fresh), reader.unsure);
+  }
+
+  void Compare(Rows seen, const std::set<std::string>& unsure) {
     EXPECT_FALSE(seen.contains("misread")) << Story();
     for (const auto& [hour, ids] : model_) {
+      if (testing::Test::HasFailure()) return;
       EXPECT_EQ(std::ranges::adjacent_find(seen[hour]), seen[hour].end()) << "twice in " << hour << "\n" << Story();
-      if (!reader.unsure.contains(hour)) EXPECT_EQ(seen[hour], ids) << hour << "\n" << Story();
+      if (!unsure.contains(hour)) EXPECT_EQ(seen[hour], ids) << hour << "\n" << Story();
     }
   }
 
@@ -246,6 +304,7 @@ class World : public JobObserver {
         continue;
       const auto month = layout == nullptr ? std::nullopt : layout->time.MonthOf(partition);
       if (contests_ && month && layout->segments.contains(*month) &&
+          layout->segments.at(*month).MayHold(*layout->time.HourOf(partition)) &&
           !layout->segments.at(*month).masked.contains(partition) && !fresh.contains(partition))
         continue;
       for (const auto& row : engine_.Scan(kTable, value)) seen[row.hour == value ? value : "misread"].insert(row.id);
@@ -264,26 +323,47 @@ class World : public JobObserver {
 
   std::mt19937 random_;
   const bool overwrites_;
-  const bool in_place_;
+  const bool in_place_;  // Under the view layout, it only begins so.
+  const bool is_view_;
   const bool contests_;  // late_writes = 'error'
   const bool has_faults_;
   bool is_quiet_ = false;
+  bool is_converting_ = false;  // Writers that bypass seam fail meanwhile.
   MemoryWarehouse engine_;
   MemoryStore::Disk disk_;
   std::unique_ptr<MemoryServices> seam_ = std::make_unique<MemoryServices>(disk_, kConfig);
   Rows model_;
   std::map<std::string, std::string> foreign_;  // The bytes of each, by its path.
   std::set<std::string> unsure_;  // Written since the jobs last settled. Such rows may stay hidden until a job ends.
+  std::set<std::string> unsure_outside_;
   std::vector<Reader> readers_;
+  std::vector<DirectReader> direct_readers_;
+  int direct_answers_ = 0;
+  int direct_errors_ = 0;
   std::vector<std::string> story_;
   int last_id_ = 0;
 };
 
-TEST(Model, NoInterleavingLosesAFileOrDoublesARow) {
+unsigned CountRuns() {
   unsigned runs = 300;
-  if (const char* const wanted = std::getenv("SEAM_MODEL_RUNS")) {
-    ASSERT_TRUE(absl::SimpleAtoi(wanted, &runs));
+  const char* const wanted = std::getenv("SEAM_MODEL_RUNS");
+  EXPECT_TRUE(wanted == nullptr || absl::SimpleAtoi(wanted, &runs));
+  return runs;
+}
+
+TEST(Model, AReaderOfTheViewGetsTheRightRowsOrAnError) {
+  const unsigned runs = CountRuns() / 2;
+  Totals totals;
+  for (unsigned seed = 0; seed < runs && !HasFailure(); ++seed) {
+    SCOPED_TRACE(absl::StrCat("seed ", seed));
+    World(seed, /*is_view=*/true).Run(totals);
   }
+  EXPECT_GT(totals.direct_answers, 10 * runs);
+  EXPECT_GT(totals.direct_errors, runs / 10);
+}
+
+TEST(Model, NoInterleavingLosesAFileOrDoublesARow) {
+  const unsigned runs = CountRuns();
   Totals totals;
   for (unsigned seed = 0; seed < runs && !HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("seed ", seed));

@@ -55,9 +55,12 @@ inline Snapshot MakeVariedSnapshot() {
   const auto hidden = MakeHiddenLayout("hidden", {{Transform::kDays, 0, 2}, {Transform::kBucket, 16, 0}});
   const auto evolved = MakeHiddenLayout("hidden_spec1", {{Transform::kTruncate, 10, 0}, {Transform::kIdentity, 0, 1}});
   hidden->later_members = {evolved->name};
+  const auto seen = MakeLayout("seen", dt, {{"layout", "view"}});
+  seen->live_table = seen->policy.live_table;
+  seen->epochs = {{"db", "seen_epoch_1"}};
   Snapshot::Layouts layouts;
   for (const auto& layout :
-       {hidden, evolved, ev, busy, lost, MakeLayout("bent", dt, {{"short_literals", "period"}}),
+       {hidden, evolved, ev, busy, lost, seen, MakeLayout("bent", dt, {{"short_literals", "period"}}),
         MakeLayout("fresh", dt, {}, Month(), Month()),
         MakeLayout("nested", {{"y", "int"}, {"m", "string"}, {"d", "string"}}, {{"columns", "y,m,d"}})}) {
     layouts[layout->name] = layout;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -43,7 +44,11 @@ class MemoryWarehouse : public Warehouse, public Storage, public StorageResolver
   std::function<void()> before_each = [] {};
   std::function<Fate()> choose_fate = [] { return Fate::kRuns; };
   std::map<std::string, Node> nodes;
-  std::map<TableName, Table> tables;
+  std::map<TableName, Table> tables;  // A table keeps its key when it is renamed.
+  std::map<TableName, TableName> renamed;
+  // Each view has what `note_view` gave when it was written, in place of a text.
+  std::map<TableName, std::shared_ptr<const Layout>> views;
+  std::function<std::shared_ptr<const Layout>()> note_view = [] { return nullptr; };
   int64_t clock_us = 1;
   // Then a directory exists only while it holds a file, and a move is a copy with a new time, followed by a delete.
   bool is_object_store = false;
@@ -169,6 +174,38 @@ class MemoryWarehouse : public Warehouse, public Storage, public StorageResolver
     before_each();
     if (!tables.contains(table)) return absl::NotFoundError("no such table");
     return tables[table].info;
+  }
+  TableName StoredName(const TableName& table) const override {
+    return renamed.contains(table) ? renamed.at(table) : table;
+  }
+  void AssumeStoredName(const TableName&, const std::optional<TableName>&) override {}
+  absl::StatusOr<TableInfo> DescribeAsNamed(const TableName& name) override {
+    before_each();
+    if (views.contains(name)) return TableInfo{.name = name, .is_view = true, .is_seams_view = true};
+    const std::optional<TableName> key = KeyOfNamed(name);
+    if (!key) return absl::NotFoundError("no such table");
+    TableInfo info = tables[*key].info;
+    info.name = name;
+    info.has_layout_properties = tables[*key].properties.contains("seam.layout.parts");
+    return info;
+  }
+  absl::Status Rename(const TableName& from, const TableName& to) override {
+    return Do([=, this] {
+      if (const auto key = KeyOfNamed(from); key && !views.contains(to)) renamed[*key] = to;
+    });
+  }
+  absl::Status SetTableLocation(const TableName& name, const Location& location) override {
+    return Do([=, this] {
+      if (const auto key = KeyOfNamed(name)) tables[*key].info.location = location.ToString();
+    });
+  }
+  absl::Status WriteView(const TableName& view, const TableName&, const std::string&, bool may_create) override {
+    if (KeyOfNamed(view)) return absl::AlreadyExistsError("a table has the name");
+    if (!may_create && !views.contains(view)) return absl::NotFoundError("no such view");
+    return Do([=, this, layout = note_view()] { views[view] = layout; });
+  }
+  absl::Status DropView(const TableName& view) override {
+    return views.contains(view) ? Do([=, this] { views.erase(view); }) : absl::OkStatus();
   }
   absl::StatusOr<Settings> Properties(const TableName& table) override { return tables.at(table).properties; }
   absl::StatusOr<std::vector<Partition>> ListPartitions(const TableInfo& table) override {
@@ -300,9 +337,6 @@ class MemoryWarehouse : public Warehouse, public Storage, public StorageResolver
   absl::StatusOr<std::set<TableName>> ViewsOver(const TableName&, const TableName&) override {
     return std::set<TableName>();
   }
-  absl::Status PublishView(const std::vector<const Layout*>&) override { return absl::OkStatus(); }
-
-  absl::Status DropView(const Layout&) override { return absl::OkStatus(); }
   absl::Status CheckMayDrop(const Layout&) override { return absl::OkStatus(); }
   absl::Status NoteChangedFiles(const TableName&) override { return absl::OkStatus(); }
   absl::Status CreateScratch(const TableName&, size_t) override { return absl::UnimplementedError(""); }
@@ -314,6 +348,13 @@ class MemoryWarehouse : public Warehouse, public Storage, public StorageResolver
 
  private:
   static std::string NameOf(const Location& path) { return path.path().substr(path.path().rfind('/') + 1); }
+
+  std::optional<TableName> KeyOfNamed(const TableName& name) const {
+    for (const auto& [key, table] : tables) {
+      if (StoredName(key) == name) return key;
+    }
+    return std::nullopt;
+  }
 
   static absl::Status Lost() { return absl::UnavailableError("the connection is lost"); }
 
