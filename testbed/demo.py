@@ -16,6 +16,7 @@ from testbed.process import HOST
 from testbed.proxy import Seam
 
 QUERY = "SELECT count(*) AS n FROM {} WHERE dt > '2018011220' AND dt < '2018022015'"
+VIEW = "layout = 'view', reader_grace = '1 second'"
 # Every sixth hour of January to March 2018, 500 rows each.
 ROWS = """SELECT id, id % 97 AS amt, date_format(timestampadd(HOUR, id div 500 * 6, '2018-01-01'), 'yyyyMMddHH') AS h
           FROM range(180000)"""
@@ -62,24 +63,27 @@ def tour(spark: Spark, seam: Seam) -> None:
     say("2. Merged, without seam: silently wrong")
     wrong = show(direct, QUERY.format("merged"))
     say("3. Merged, through seam: right")
-    enrol = "ALTER TABLE {} SET PARTITION POLICY (column = 'dt', format = 'yyyyMMddHH')"
-    print(f"> {enrol.format('merged')}", flush=True)
-    for line in via.column(enrol.format("merged")):
+    enrol = "ALTER TABLE merged SET PARTITION POLICY (column = 'dt', format = 'yyyyMMddHH')"
+    print(f"> {enrol}", flush=True)
+    for line in via.column(enrol):
         print(textwrap.fill(line, 120, initial_indent="  ", subsequent_indent="    "))
     answers = [show(seam.jdbc_url(), QUERY.format("merged"))]
 
     say("4. seam merges `hourly` itself, while it can be read")
-    via.run(enrol.format("hourly"))
+    via.run(f"ALTER TABLE hourly SET PARTITION POLICY ({VIEW})")
     describe(spark, via)
     answers.append(show(seam.jdbc_url(), QUERY.format("hourly")))
     show(seam.jdbc_url(), "ALTER TABLE hourly MERGE PARTITIONS BEFORE '201803'")
     describe(spark, via)
     answers.append(show(seam.jdbc_url(), QUERY.format("hourly")))
 
-    say("5. The statement decides whether a dropped partition's files go")
+    say("5. Without seam, as Trino or a Spark job would read it: right too, because `hourly` is now a view there")
+    answers.append(show(direct, QUERY.format("hourly")))
+
+    say("6. The statement decides whether a dropped partition's files go")
     show(seam.jdbc_url(), "ALTER TABLE hourly DROP PARTITION (dt > '2018033106') WITH DATA")
     describe(spark, via)
-    say("6. Hidden partitioning on a plain Parquet table: filter on the timestamp, and never name a partition")
+    say("7. Hidden partitioning on a plain Parquet table: filter on the timestamp, and never name a partition")
     day = show(
         seam.jdbc_url(),
         "CREATE TABLE clicks (id BIGINT, udt TIMESTAMP) USING parquet PARTITIONED BY (days(udt))",
@@ -95,12 +99,12 @@ def tour(spark: Spark, seam: Seam) -> None:
 
 def tour_of_foreign_files(spark: Spark, seam: Seam, root: Path) -> None:
     say(
-        "7. Files that other tools wrote: pyarrow's Parquet, gzipped CSV with a file in progress, JSON with a new field"
+        "8. Files that other tools wrote: pyarrow's Parquet, gzipped CSV with a file in progress, JSON with a new field"
     )
     unprovable = demo_files.create_tables(Client(spark.port), root)
     via = Client(seam.port)
     for table in demo_files.FORMATS:
-        via.run(f"ALTER TABLE {table} SET PARTITION POLICY (keep_originals = '0 days')")
+        via.run(f"ALTER TABLE {table} SET PARTITION POLICY ({VIEW}, keep_originals = '0 days')")
         merge = f"ALTER TABLE {table} MERGE PARTITIONS FOR '201904'"
         print(f"> {merge}", flush=True)
         (job,) = via.run(merge).records()
@@ -111,7 +115,7 @@ def tour_of_foreign_files(spark: Spark, seam: Seam, root: Path) -> None:
         select = "SELECT '{0}' AS t, count(*) AS n, sum(id) AS ids FROM {0}{1} WHERE dt > '2019041208'"
         return " UNION ALL ".join(select.format(table, suffix) for table in demo_files.FORMATS)
 
-    say("8. Their never-merged twins, straight at the engine; then the merged tables, through seam")
+    say("9. Their never-merged twins, straight at the engine; then the merged tables, through seam")
     expected = show(f"jdbc:hive2://{HOST}:{spark.port}/default", query("_twin"))
     if show(seam.jdbc_url(), query("")) != expected or not all(file.exists() for file in unprovable):
         sys.exit("The answers or the files are not what the tour says.")
@@ -127,6 +131,7 @@ def main() -> None:
         say("Starting a Spark Thrift Server, and seam in front of it")
         spark = Spark(directory / "spark")
         seam = Seam(directory / "seam", spark.port).open_admin_ports()
+        seam.default_layout = None
         for server in (spark, seam):
             stack.callback(server.stop)
             server.start()

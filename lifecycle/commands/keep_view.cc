@@ -71,10 +71,8 @@ absl::Status Leave(const JobContext& context, const TableName& table, bool has_n
     ABSL_RETURN_IF_ERROR(written);
   ABSL_RETURN_IF_ERROR(AwaitDirectReaders(context, table, context.observer.Now(), /*is_hurried=*/true).status());
   const NonCancellableScope to_the_end(context.observer);
-  for (const Layout* member : present) {
-    for (const TableName& epoch : member->epochs)
-      ABSL_RETURN_IF_ERROR(context.warehouse.DropTable(epoch, /*purge=*/false));
-  }
+  // Only the earlier texts name the epochs.
+  for (const Layout* member : present) ABSL_RETURN_IF_ERROR(BreakViews(context, *member));
   for (const Layout& member : lasting) ABSL_RETURN_IF_ERROR(RetireLayoutProperties(context, member));
   return Unenrol(context, root);
 }

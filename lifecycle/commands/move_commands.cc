@@ -21,6 +21,7 @@
 #include "lifecycle/tables/layout_properties.h"
 #include "lifecycle/tables/sentinels.h"
 #include "lifecycle/tables/tiers.h"
+#include "lifecycle/tables/unlisted_hours.h"
 
 namespace seam {
 namespace {
@@ -224,6 +225,7 @@ absl::StatusOr<ResultSet> MoveMonths(const JobContext& context, const Command& c
   const Kind kind = KindOf(statement.kind);
   ABSL_ASSIGN_OR_RETURN(const Month named, ParseMonth(statement.month));
   ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(command.table));
+  if (kind == Kind::kMerge || kind == Kind::kArchive) ABSL_RETURN_IF_ERROR(CheckNoUnlistedHours(context, layout));
   std::set<Month> months = {named};
   if (statement.before) {
     ABSL_ASSIGN_OR_RETURN(const auto present, MonthsOf(context, layout));
@@ -248,6 +250,7 @@ absl::StatusOr<ResultSet> ApplyPolicy(const JobContext& context, const TableName
   const bool dry_run = mode == ApplyMode::kDryRun;
   if (!dry_run) ABSL_RETURN_IF_ERROR(LookAfterMonths(context, table));
   ABSL_ASSIGN_OR_RETURN(Layout layout, context.LayoutOf(table));
+  ABSL_RETURN_IF_ERROR(CheckNoUnlistedHours(context, layout));
   ABSL_ASSIGN_OR_RETURN(const auto months, MonthsOf(context, layout));
   std::vector<MoveRequest> requests;
   for (const auto& [month, hours] : months) {

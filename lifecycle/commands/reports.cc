@@ -14,6 +14,7 @@
 #include "lifecycle/tables/inventory.h"
 #include "lifecycle/tables/layout_choice.h"
 #include "lifecycle/tables/reader_views.h"
+#include "lifecycle/tables/unlisted_hours.h"
 #include "rewriter/statements/table_ddl.h"
 
 namespace seam {
@@ -43,9 +44,10 @@ std::string RoleOf(const Layout* layout, const TableName& table, const Partition
 absl::StatusOr<std::pair<std::string, std::optional<std::string>>> HealthOf(const JobContext& context,
                                                                             const Layout& layout) {
   const JobServices& services = context.services;
-  const absl::Status named = CheckHasItsName(context, layout.name);
-  if (IsFatal(named)) return named;
-  if (!named.ok()) return std::pair("failing", std::string(named.message()));
+  absl::Status sound = CheckHasItsName(context, layout.name);
+  if (sound.ok()) sound = CheckNoUnlistedHours(context, layout);
+  if (IsFatal(sound)) return sound;
+  if (!sound.ok()) return std::pair("failing", std::string(sound.message()));
   if (std::string problem = LayoutProblem(layout, services.config); !problem.empty())
     return std::pair("behind", std::move(problem));
   if (layout.policy.paused || services.controls.IsPaused(layout.name)) return std::pair("paused", std::nullopt);
@@ -186,8 +188,8 @@ absl::StatusOr<ResultSet> ShowPhysicalPartitions(const JobContext& context, cons
     ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> partitions, context.warehouse.ListPartitions(table));
     for (const Partition& partition : partitions) {
       if (!matcher.Matches(partition)) continue;
-      result.rows.push_back(
-          {PartitionName(table.partition_columns, partition), name.ToString(), RoleOf(layout, name, partition)});
+      result.rows.push_back({PartitionName(table.partition_columns, partition), snapshot->StoredName(name).ToString(),
+                             RoleOf(layout, name, partition)});
     }
   }
   std::ranges::sort(result.rows);

@@ -5,50 +5,12 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "lifecycle/jobs/detach.h"
+#include "lifecycle/statements/live_table_names.h"
 #include "lifecycle/statements/statement_job.h"
 #include "lifecycle/tables/layout_properties.h"
 
 namespace seam {
 namespace {
-
-absl::StatusOr<std::optional<TableInfo>> LookUp(const JobContext& context, const TableName& name) {
-  absl::StatusOr<TableInfo> found = context.warehouse.DescribeAsNamed(name);
-  if (absl::IsNotFound(found.status())) return std::nullopt;
-  return found;
-}
-
-bool IsEnrolledTable(const std::optional<TableInfo>& found) {
-  return found && !found->is_view && found->has_layout_properties;
-}
-
-// A table without partitions would look empty while it is pointed away from its folder, so that folder may move.
-bool NeedsParking(const TableInfo& table) { return table.owns_files && !table.partition_columns.empty(); }
-
-// Gives the table the name `to` unless it has that already. An engine moves the folder of a table that it manages, and
-// a writer by path would make the old one again. So the table points elsewhere meanwhile, while its partitions stay.
-absl::Status RenameInPlace(const JobContext& context, const Job& job, const TableName& from, const TableName& to,
-                           const Location& root) {
-  ABSL_ASSIGN_OR_RETURN(std::optional<TableInfo> table, LookUp(context, from));
-  absl::Status renamed;
-  if (IsEnrolledTable(table)) {
-    if (NeedsParking(*table)) renamed = context.warehouse.SetTableLocation(from, UnwritableSpot(root, job));
-    if (renamed.ok()) renamed = context.warehouse.Rename(from, to);
-    if (IsFatal(renamed)) return renamed;
-    ABSL_ASSIGN_OR_RETURN(table, LookUp(context, from));
-  }
-  if (!IsEnrolledTable(table)) {
-    ABSL_ASSIGN_OR_RETURN(table, LookUp(context, to));
-    if (!IsEnrolledTable(table))
-      return absl::NotFoundError(absl::StrCat("neither ", from, " nor ", to, " is the table"));
-    renamed = absl::OkStatus();
-  }
-  if (!NeedsParking(*table)) return renamed;
-  // Until this has succeeded, the job must stay open.
-  if (const absl::Status back = context.warehouse.SetTableLocation(table->name, root); !back.ok())
-    return absl::UnavailableError(back.message());
-  return renamed;
-}
 
 absl::Status AddFirstEpochs(const JobContext& context, const Layout& root) {
   for (const TableName& name : root.Members()) {
@@ -100,7 +62,10 @@ class HandoverJob {
     if (job_.step != JobStep::kRun) {
       ABSL_RETURN_IF_ERROR(RestartStatement(context_, job_, {.shares = {{job_.table, root_}}, .other = stored}));
     }
-    if (stored == layout.name) ABSL_RETURN_IF_ERROR(context_.warehouse.DropView(layout.name));
+    if (stored == layout.name) {
+      ABSL_RETURN_IF_ERROR(context_.warehouse.DropView(layout.name));
+      ABSL_RETURN_IF_ERROR(BreakViews(context_, layout));
+    }
     ABSL_RETURN_IF_ERROR(RenameInPlace(context_, job_, layout.StoredName(), stored, root_));
     const absl::Status recorded = Record(std::move(layout), stored);
     // The engine has the new name, so there is no way back.
@@ -127,32 +92,6 @@ class HandoverJob {
   const Location root_;
 };
 
-// Returns where the folder of a managed table goes when the table is called `name`, if it goes anywhere.
-std::optional<Location> FolderAfterRename(const Layout& layout, const TableInfo& table, const TableName& name) {
-  const Location root(layout.location);
-  if (!table.engine_surely_deletes || table.partition_columns.empty() || root != root.Parent() / layout.name.table)
-    return std::nullopt;
-  return root.Parent() / name.table;
-}
-
-absl::Status MoveFolder(const JobContext& context, const TableInfo& table, const Location& from, const Location& to) {
-  // The storage is found by a folder that exists.
-  ABSL_ASSIGN_OR_RETURN(Storage * storage, context.storages.For(from, from));
-  if (storage == nullptr) {
-    ABSL_ASSIGN_OR_RETURN(storage, context.RequireStorage(to, to));
-  }
-  ABSL_ASSIGN_OR_RETURN(const Locations partitions, context.warehouse.Locate(table, {}, /*all=*/true));
-  ABSL_ASSIGN_OR_RETURN(const std::optional<FileStatus> source, storage->Stat(from));
-  const auto has_moved = [&to](const auto& entry) { return to.Contains(entry.second); };
-  if (source && std::ranges::none_of(partitions, has_moved)) ABSL_RETURN_IF_ERROR(storage->Move(from, to));
-  for (const auto& [partition, location] : partitions) {
-    if (from.Contains(location))
-      ABSL_RETURN_IF_ERROR(context.warehouse.SetLocation(
-          table, partition, to.WithPath(to.path() + location.path().substr(from.path().size()))));
-  }
-  return context.warehouse.SetTableLocation(table.name, to);
-}
-
 }  // namespace
 
 absl::Status CheckViewIsExact(const Layout& layout) {
@@ -167,6 +106,7 @@ absl::Status CheckViewIsExact(const Layout& layout) {
 }
 
 absl::Status CheckMayHandOver(const JobContext& context, const Layout& layout, const TableName& stored) {
+  ABSL_RETURN_IF_ERROR(CheckMayRenameInPlace(context, layout, stored));
   if (stored == layout.name) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(CheckViewIsExact(layout));
   ABSL_ASSIGN_OR_RETURN(const std::optional<TableInfo> occupant, LookUp(context, stored));
@@ -201,38 +141,6 @@ absl::Status ResumeHandover(const JobContext& context, Job job) {
   ABSL_ASSIGN_OR_RETURN(const auto member_locks, LockMembers(context, job.table));
   ABSL_ASSIGN_OR_RETURN(const StatementPlan plan, LoadStatementPlan(context.services.journal, job));
   return HandoverJob(context, std::move(job), plan).Run();
-}
-
-absl::Status CheckMayRenameView(const JobContext& context, const Layout& layout, const TableName& name) {
-  if (name.database != layout.name.database)
-    return absl::UnimplementedError(
-        "under layout = 'view' it cannot move to another database. Set layout = 'companion' for the move");
-  ABSL_ASSIGN_OR_RETURN(const TableInfo table, context.warehouse.Describe(layout.name));
-  const std::optional<Location> folder = FolderAfterRename(layout, table, name);
-  ABSL_ASSIGN_OR_RETURN(const std::optional<TableInfo> occupant, LookUp(context, name));
-  if (!folder || occupant) return absl::OkStatus();  // The engine refuses a name that is taken.
-  const Location root(layout.location);
-  ABSL_ASSIGN_OR_RETURN(Storage* const storage, context.RequireStorage(root, root));
-  ABSL_ASSIGN_OR_RETURN(const std::optional<FileStatus> present, storage->Stat(*folder));
-  return present ? absl::AlreadyExistsError(absl::StrCat("its folder would move to ", *folder, ", which exists"))
-                 : absl::OkStatus();
-}
-
-absl::StatusOr<TableName> MoveLiveTable(const JobContext& context, const Job& job, const Layout& layout,
-                                        const TableName& name) {
-  // Without these, the views fail while files and partitions are apart.
-  for (const TableName& epoch : layout.epochs)
-    ABSL_RETURN_IF_ERROR(context.warehouse.DropTable(epoch, /*purge=*/false));
-  TableName live{name.database, name.table + "_live"};
-  ABSL_ASSIGN_OR_RETURN(const std::optional<TableInfo> before, LookUp(context, layout.StoredName()));
-  ABSL_ASSIGN_OR_RETURN(const std::optional<TableInfo> occupant, LookUp(context, live));
-  if (layout.policy.settings.contains("live_table") || (before && occupant)) live = layout.StoredName();
-  const Location root(layout.location);
-  if (live != layout.StoredName()) ABSL_RETURN_IF_ERROR(RenameInPlace(context, job, layout.StoredName(), live, root));
-  ABSL_ASSIGN_OR_RETURN(const TableInfo table, context.warehouse.DescribeAsNamed(live));
-  if (const std::optional<Location> folder = FolderAfterRename(layout, table, name))
-    ABSL_RETURN_IF_ERROR(MoveFolder(context, table, root, *folder));
-  return live;
 }
 
 absl::StatusOr<TableName> FindStoredName(const JobContext& context, const TableName& table) {

@@ -20,13 +20,6 @@ absl::Status CheckMayHandOver(const JobContext& context, const Layout& layout, c
 absl::Status HandOverName(const JobContext& context, const TableName& table, const TableName& stored);
 absl::Status ResumeHandover(const JobContext& context, Job job);
 
-// These serve RENAME under the view layout, where the table is to be called `name`.
-absl::Status CheckMayRenameView(const JobContext& context, const Layout& layout, const TableName& name);
-// Has the live table follow the view, which has the new name already, and returns what it is called now. A managed
-// table's folder follows too, as it would at the engine. It is safe to repeat.
-absl::StatusOr<TableName> MoveLiveTable(const JobContext& context, const Job& job, const Layout& layout,
-                                        const TableName& name);
-
 // Returns the name that an enrolled table has at the engine, also where the catalog lacks the table or is out of date.
 absl::StatusOr<TableName> FindStoredName(const JobContext& context, const TableName& table);
 

@@ -85,6 +85,7 @@ class OverwriteJob {
 
   absl::Status Start(const Overwrite& overwrite) {
     absl::Status status = Configure();
+    if (status.ok()) status = KeepDirectReadersOut();
     if (status.ok())
       status = overwrite.sql.empty() ? DropAndAppend(overwrite.going) : RunForUser(context_, overwrite.sql).status();
     context_.services.pin_registry.NoteChange(plan_.target);
@@ -127,6 +128,17 @@ class OverwriteJob {
     for (const std::string& setting : plan_.settings)
       ABSL_RETURN_IF_ERROR(context_.warehouse.RunIn("", setting).status());
     return absl::OkStatus();
+  }
+
+  // They would get the new rows of one tier with the old rows of another. An overwrite of merged hours alone shows only
+  // once those are masked.
+  absl::Status KeepDirectReadersOut() const {
+    ABSL_ASSIGN_OR_RETURN(const Layout root, context_.LayoutOf(job_.table));
+    const AffectedTable& first = plan_.shares.front();
+    const bool shows_at_once = plan_.shares.size() == 1 && first.own.empty() &&
+                               root.policy.late_writes == LateWrites::kError &&
+                               std::ranges::includes(first.merged, plan_.written);
+    return shows_at_once ? absl::OkStatus() : BreakViews(context_, root);
   }
 
   absl::Status DropAndAppend(const std::map<TableName, PartitionFilter>& going) {
@@ -219,7 +231,6 @@ class OverwriteJob {
       ABSL_RETURN_IF_ERROR(Mask(context_, share));
       ABSL_RETURN_IF_ERROR(RenewSentinels(context_, share.table));
     }
-    ABSL_RETURN_IF_ERROR(PublishViews(context_, job_.table));
     return End(/*has_run=*/true);
   }
 

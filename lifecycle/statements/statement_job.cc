@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/store/json.h"
 #include "lifecycle/jobs/plan_json.h"
+#include "lifecycle/tables/reader_views.h"
 #include "wire/message.h"
 
 namespace seam {
@@ -80,6 +81,12 @@ absl::StatusOr<StatementPlan> LoadStatementPlan(const Journal& journal, const Jo
 }
 
 absl::Status EndStatement(const JobContext& context, Job& job, bool has_run) {
+  const bool may_have_broken_views = job.kind == Job::Kind::kTruncate || job.kind == Job::Kind::kOverwrite;
+  if (may_have_broken_views && context.LayoutOf(job.table).value_or(Layout()).live_table) {
+    // A table that has lost its name must not stay blocked as well.
+    if (absl::Status mended = PublishViews(context, job.table); !absl::IsFailedPrecondition(mended))
+      ABSL_RETURN_IF_ERROR(mended);
+  }
   job.state = has_run ? Job::State::kDone : Job::State::kCancelled;
   job.message = has_run ? "done" : "the engine has not carried the statement out, so nothing was changed";
   return context.Advance(job, has_run ? JobStep::kDone : JobStep::kNotRun);

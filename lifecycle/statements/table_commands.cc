@@ -9,7 +9,7 @@
 #include "lifecycle/moves/quarantine.h"
 #include "lifecycle/statements/enrolment.h"
 #include "lifecycle/statements/extraction.h"
-#include "lifecycle/statements/name_handover.h"
+#include "lifecycle/statements/live_table_names.h"
 #include "lifecycle/statements/open_jobs.h"
 #include "lifecycle/statements/statement_job.h"
 #include "lifecycle/tables/layout_properties.h"

@@ -102,6 +102,8 @@ absl::StatusOr<ResultSet> TruncateTable(const JobContext& context, const Command
   const NonCancellableScope to_the_end(context.observer);
   ABSL_ASSIGN_OR_RETURN(Job job, BeginStatement(context, root.name, Job::Kind::kTruncate, "all rows", plan));
   const AffectedTable& own = plan.shares.front();
+  if (const absl::Status broken = BreakViews(context, root); !broken.ok())
+    return LeaveStatementOpen(context, job, broken);
   absl::StatusOr<ResultSet> result = RunForUser(context, own.sql);
   context.services.pin_registry.NoteChange(root.name);
   if (IsEngineError(result.status()) && (!own.files || !HasBegun(context, own).value_or(true))) {

@@ -111,12 +111,16 @@ absl::Status PublishViews(const JobContext& context, const TableName& table, Mis
   }
 }
 
-absl::Status DropViews(const JobContext& context, const Layout& layout) {
-  if (layout.live_table) ABSL_RETURN_IF_ERROR(context.warehouse.DropView(layout.name));
-  ABSL_RETURN_IF_ERROR(context.warehouse.DropView(layout.AllView()));
+absl::Status BreakViews(const JobContext& context, const Layout& layout) {
   for (const TableName& epoch : layout.epochs)
     ABSL_RETURN_IF_ERROR(context.warehouse.DropTable(epoch, /*purge=*/false));
   return absl::OkStatus();
+}
+
+absl::Status DropViews(const JobContext& context, const Layout& layout) {
+  if (layout.live_table) ABSL_RETURN_IF_ERROR(context.warehouse.DropView(layout.name));
+  ABSL_RETURN_IF_ERROR(context.warehouse.DropView(layout.AllView()));
+  return BreakViews(context, layout);
 }
 
 absl::Status CheckHasItsName(const JobContext& context, const TableName& table) {

@@ -19,6 +19,9 @@ enum class MissingView : uint8_t { kFails, kIsCreated };
 absl::Status PublishViews(const JobContext& context, const TableName& table, MissingView missing = MissingView::kFails);
 // Has them show these layouts, which are those of a table's members.
 absl::Status WriteViews(const JobContext& context, const std::vector<const Layout*>& members, MissingView missing);
+// Has the views of a table under the view layout fail, for a time in which they would show a wrong mix of rows.
+// PublishViews mends them.
+absl::Status BreakViews(const JobContext& context, const Layout& layout);
 // Drops the views of a table that has gone or is going, and its own epoch tables.
 absl::Status DropViews(const JobContext& context, const Layout& layout);
 

@@ -39,9 +39,16 @@ std::string Select(const Layout& layout, const std::vector<std::string>& time_va
                       absl::StrJoin(conditions, " AND "));
 }
 
+// Returns the condition with false in place of NULL. Trino's translation of a view cannot parse what it makes of a
+// condition inside coalesce.
+std::string NeverNull(const std::string& condition, const BranchOptions& options) {
+  return absl::Substitute(options.is_for_view ? "(CASE WHEN $0 THEN 1 ELSE 0 END = 1)" : "coalesce($0, false)",
+                          condition);
+}
+
 // Returns true, and never NULL, for rows outside these logical partitions. `padding` is that of the rows.
 std::string IsOutside(const Layout& layout, const std::vector<std::string>& time_values,
-                      const std::set<Partition>& partitions, Padding padding) {
+                      const std::set<Partition>& partitions, Padding padding, const BranchOptions& options) {
   const TimeScheme& time = layout.time;
   const std::vector<std::string> values = PartitionValues(layout, time_values);
   // In nested text columns, 4 and 04 are one hour and two partitions.
@@ -65,7 +72,7 @@ std::string IsOutside(const Layout& layout, const std::vector<std::string>& time
     if (!hours.empty()) conditions.push_back(IsInRangesSql(time, SortableSql(time, time_values), time.RangesOf(hours)));
     matches.push_back(AllOf(conditions));
   }
-  return absl::Substitute("NOT coalesce($0, false)", AnyOf(matches));
+  return "NOT " + NeverNull(AnyOf(matches), options);
 }
 
 Padding PaddingOf(const std::vector<const Segment*>& months) {
@@ -89,7 +96,7 @@ std::string IsUncontested(const Layout& layout, const BranchOptions& options) {
     exempt.insert(month->masked.begin(), month->masked.end());
     const Month own = month->generation.month;
     const bool is_full = month->ranges.empty() || month->ranges.front() == Period{own, time.LastHour(own)};
-    if (is_full || !has_days || (options.knows_fresh && ranges.size() >= kMostRanges)) {
+    if (is_full || !has_days || (!options.is_for_view && ranges.size() >= kMostRanges)) {
       whole.push_back(QuoteString(time.Spell(own).substr(0, has_days ? time.month_length() : std::string::npos)));
     } else {
       ranges.insert(ranges.end(), month->ranges.begin(), month->ranges.end());
@@ -103,9 +110,10 @@ std::string IsUncontested(const Layout& layout, const BranchOptions& options) {
         has_days ? absl::Substitute("substr($0, 1, $1)", sortable, time.month_length()) : sortable;
     held.push_back(absl::Substitute("$0 IN ($1)", month, absl::StrJoin(whole, ", ")));
   }
-  std::vector<std::string> contested = {absl::Substitute("coalesce($0, false)", AnyOf(held))};
+  std::vector<std::string> contested = {NeverNull(AnyOf(held), options)};
   if (has_days) contested.push_back(IsHourSql(time));
-  if (!exempt.empty()) contested.push_back(IsOutside(layout, TimeColumnNames(time), exempt, PaddingOf(months)));
+  if (!exempt.empty())
+    contested.push_back(IsOutside(layout, TimeColumnNames(time), exempt, PaddingOf(months), options));
   return absl::StrCat("NOT ", contested.size() == 1 ? contested.front() : AllOf(contested));
 }
 
@@ -209,7 +217,9 @@ MonthBranch::MonthBranch(const Layout& layout, const Dialect& dialect, std::vect
       options_(std::move(options)),
       months_(std::move(months)),
       values_(RestoredValues(layout, dialect, *months_.front())),
-      conditions_({IsAnyGeneration(layout.time, months_)}) {}
+      conditions_({IsAnyGeneration(layout.time, months_)}) {
+  if (options_.is_for_view) AdaptToView();
+}
 
 void MonthBranch::Narrow(const Filter& filter, std::string_view sql) {
   std::vector<std::string> bounds = EngineBounds(filter, months_, layout_.time, sql);
@@ -242,7 +252,7 @@ void MonthBranch::KeepTo(const std::set<std::string>& originals) {
                                          absl::StrJoin(originals, ", ", add)));
 }
 
-void MonthBranch::MakePortable() {
+void MonthBranch::AdaptToView() {
   const TimeScheme& time = layout_.time;
   if (months_.front()->hours == HourSource::kLost) {
     values_ = TimeColumnNames(time);
@@ -262,7 +272,7 @@ std::string MonthBranch::Sql() const {
   for (const Segment* month : months_) masked.insert(month->masked.begin(), month->masked.end());
   std::vector<std::string> conditions = conditions_;
   if (!masked.empty())
-    conditions.insert(conditions.begin() + 1, IsOutside(layout_, values_, masked, PaddingOf(months_)));
+    conditions.insert(conditions.begin() + 1, IsOutside(layout_, values_, masked, PaddingOf(months_), options_));
 
   const std::string table = options_.catalog + QuoteName(layout_.StoredName(months_.front()->table));
   if (!options_.shields_time) return Select(layout_, values_, table, conditions);
@@ -285,7 +295,7 @@ std::string MonthBranch::ShownSql() const {
                 [&](const std::string& hour) { return !span.Contains(time.ParseOriginal(hour).value_or(span.first)); });
   std::vector<std::string> late = UnmergedConditions(layout_, hidden);
   late.push_back(CoveringSql(time, span.first, span.last));
-  if (!appended.empty()) late.push_back(IsOutside(layout_, TimeColumnNames(time), appended, Padding::kMixed));
+  if (!appended.empty()) late.push_back(IsOutside(layout_, TimeColumnNames(time), appended, Padding::kMixed, options_));
 
   std::vector<std::string> same;
   for (size_t i = 0; i < layout_.partition_columns.size(); ++i) {

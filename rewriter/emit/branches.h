@@ -23,8 +23,9 @@ struct BranchOptions {
   // partitions, which are known not to be contested.
   std::vector<const Segment*> guarded;
   std::set<Partition> fresh;
-  // `fresh` has all such partitions, so it does no harm to leave out more hours than the segments may hold.
-  bool knows_fresh = true;
+  // The text goes into a stored view, which any engine must read, and must prune with no help from seam. `fresh` is not
+  // known then, and a month whose hours are lost shows as it is stored.
+  bool is_for_view = false;
 };
 
 // Returns the rows of `table`, which is made like the table itself, that meet the conditions.
@@ -46,15 +47,14 @@ class MonthBranch {
   void Narrow(const Filter& filter, std::string_view sql);
   void Prune(const Restriction& restriction, const Dialect& dialect);
   void KeepTo(const std::set<std::string>& originals);
-  // Prepares it for a stored view, which any engine must read, and must prune with no help from seam. A month whose
-  // hours are lost then shows as it is stored.
-  void MakePortable();
 
   std::string Sql() const;
   // Does the same, but under late_writes = 'replace' it leaves out the partitions that a writer has made again.
   std::string ShownSql() const;
 
  private:
+  void AdaptToView();
+
   const Layout& layout_;
   const BranchOptions options_;
   const std::vector<const Segment*> months_;

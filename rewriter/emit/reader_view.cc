@@ -29,15 +29,14 @@ void AddMember(const Layout& root, const Layout& member, const Dialect& dialect,
                ViewText& view) {
   std::vector<const Segment*> months;
   for (const auto& [month, segment] : member.segments) months.push_back(&segment);
-  std::vector<std::string> branches = {OwnBranchSql(member, {.guarded = months, .knows_fresh = false}, "")};
+  std::vector<std::string> branches = {OwnBranchSql(member, {.guarded = months, .is_for_view = true}, "")};
   if (!member.epochs.empty()) branches.push_back(PlainBranchSql(member, QuoteName(member.epochs.back()), {}));
   // Engines prune nested columns by the partitions themselves, and a reader's filter names no hidden field.
   if (member.time.nested() || !member.ShowsTimeColumns()) months_per_branch = kAllMonths;
   for (const std::vector<const Segment*>& group : GroupMonths(member, months)) {
     for (size_t first = 0; first < group.size(); first += months_per_branch) {
       const auto neighbours = absl::MakeConstSpan(group).subspan(first, months_per_branch);
-      MonthBranch branch(member, dialect, {neighbours.begin(), neighbours.end()}, {});
-      branch.MakePortable();
+      const MonthBranch branch(member, dialect, {neighbours.begin(), neighbours.end()}, {.is_for_view = true});
       branches.push_back(branch.ShownSql());
     }
   }

@@ -86,7 +86,7 @@ std::string IsNotAmongHoursSql(const TimeScheme& time, const std::set<std::strin
   if (!spelling) return "NOT " + IsAmong(time, originals);
   const std::string in_ranges =
       IsInRangesSql(time, SortableOriginalSql(time), time.RangesOf(ParseHours(time, originals)));
-  std::vector<std::string> conditions = {absl::Substitute("coalesce($0, false)", in_ranges), IsHourSql(time)};
+  std::vector<std::string> conditions = {in_ranges, IsHourSql(time)};
   if (time.nested())
     conditions.push_back(absl::Substitute("coalesce($0, '') RLIKE '$1'", OriginalSql(time), *spelling));
   return "NOT " + AllOf(conditions);

@@ -119,6 +119,7 @@ void ScrubText(std::string& text, const Layout& layout) {
     EraseLine(text, absl::StrCat("\n |-- ", hidden, ": "));
   }
   if (HidesPartitioning(layout)) EraseLine(text, "\nPartition Columns: ");
+  EraseLine(text, "\nTable Properties: []");
 }
 
 void Scrub(std::string& text, const Layout& layout) {

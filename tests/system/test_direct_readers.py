@@ -161,7 +161,6 @@ def test_readers_loop_through_a_tables_whole_life(place, trino, policy, shape, f
         times=["2017-12-31 23", "2018-01-01 00", "2018-02-01 00", "2018-02-10 07", "2031-03-11 07"],
         **shape,
     )
-    check(twins, trino)
     twins.alter("SET PARTITION POLICY (merge_after = '100 years')")
     check(twins, trino)
     write = f"INSERT INTO {{}} PARTITION ({late}) (id) VALUES (70)"
@@ -235,12 +234,14 @@ def test_seam_may_stop_for_good_at_any_step(place, trino, kind):
 def months_opened(twins, read, condition):
     """Counts the merged months that a reader cannot do without, by spoiling their files one by one."""
     files = sorted((twins.place.folder.root / f"{twins.table}_merged").rglob("part-*"))
+    sql = f"SELECT sum(id) FROM {twins.table} WHERE {condition}"
+    assert read(sql).rows == read(sql.replace(twins.table, twins.twin)).rows
     opened = 0
     for file in files:
         content = file.read_bytes()
         file.write_bytes(b"x" * len(content))
         try:
-            read(f"SELECT sum(id) FROM {twins.table} WHERE {condition}")
+            read(sql)
         except SqlError:
             opened += 1
         file.write_bytes(content)
@@ -260,7 +261,7 @@ def months_opened(twins, read, condition):
                 "dt LIKE '201802%'": (1, 3),
             },
         ),
-        ("", {"keys": NUMBER}, {"dt = 2018020100": (1, 1), "dt >= 2018020100": (2, 3)}),
+        ("", {"keys": NUMBER}, {"dt = 2018020100": (1, 3), "dt >= 2018020100": (2, 3)}),
         (", columns = 'y,mo,d,h'", {"keys": NESTED}, {"y = 2018 AND mo = 2": (1, 1), "mo >= 2": (2, 2)}),
     ],
     ids=["flat", "number", "nested"],

@@ -26,7 +26,9 @@ def examples(page):
 )
 @pytest.mark.parametrize("kind", ["using", pytest.param("managed", marks=FULL)])
 def test_the_sql_examples_run(open_place, kind, page):
-    place = open_place()
+    place = open_place(serve=False)
+    place.seam.default_layout = None
+    place.start_seam()
     statements = examples(page)
     for name in {"ev", "logs"} & set(re.findall(r"[a-z]+", " ".join(statements))):
         place.create(kind, "person INT, insertion_time TIMESTAMP", "dt STRING", name=name)
@@ -37,7 +39,7 @@ def test_the_sql_examples_run(open_place, kind, page):
         )
     enrols = any(" SET PARTITION POLICY" in sql for sql in statements[:1])
     if not enrols and re.search(r"\bev(_all)?\b", " ".join(statements)):
-        place.via.run("ALTER TABLE ev SET PARTITION POLICY")
+        place.via.run("ALTER TABLE ev SET PARTITION POLICY (layout = 'companion')")
         place.via.run("ALTER TABLE ev MERGE PARTITIONS FOR '201904'")
     for sql in statements:
         assert "nothing to do" not in place.via.run(sql.replace(" sales", f" {place.database}")).text(), sql

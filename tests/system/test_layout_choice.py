@@ -182,12 +182,16 @@ def test_a_conversion_survives_a_kill(place, step):
 
 
 @FULL
-@pytest.mark.parametrize("words", ["xxxxxxxx", "RENAME TO", "_live` SET LOCATION", "CREATE VIEW"])
-def test_a_conversion_survives_a_lost_reply(place, tap, words):
+@pytest.mark.parametrize(
+    ("forth", "back"), [("xxxxxxxx", "DROP VIEW"), ("RENAME TO", "SET LOCATION"), ("CREATE VIEW", "RENAME TO")]
+)
+def test_a_conversion_survives_a_lost_reply(place, tap, forth, back):
     twins = merged(place, "layout = 'companion'", kind="using")
-    tap.lose_reply(words)
-    assert "will finish or undo" in place.refused(f"ALTER TABLE {twins.table} SET PARTITION POLICY (layout = 'view')")
-    check_converted(twins, "view")
+    for layout, words in (("view", forth), ("companion", back)):
+        tap.lose_reply(words)
+        convert = f"ALTER TABLE {twins.table} SET PARTITION POLICY (layout = '{layout}')"
+        assert "will finish or undo" in place.refused(convert)
+        check_converted(twins, layout)
 
 
 @FULL

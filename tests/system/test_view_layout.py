@@ -7,7 +7,7 @@ import pytest
 from pairs import Pair
 from places import FULL, VIEW, assert_same, listing
 from TCLIService import ttypes
-from twins import Twins
+from twins import FLAT, Twins
 
 from testbed.process import wait_until
 
@@ -284,6 +284,53 @@ def test_seam_notices_that_the_view_has_gone(place, is_replaced):
     place.via.run(f"DROP TABLE IF EXISTS {t}")
     assert place.data_files(t) == before and place.outside(f"SELECT count(*) FROM {t}_all").rows == [(12,)]
     twins.alter("SET PARTITION POLICY")
+    twins.check()
+
+
+@pytest.mark.parametrize(
+    ("policy", "keys", "folder"),
+    [
+        ("", FLAT, "dt=2018040100"),
+        pytest.param(
+            ", columns = 'y,mo,d'",
+            {"y INT": "year(t)", "mo INT": "month(t)", "d INT": "day(t)"},
+            "y=2018/mo=10/d=2",
+            marks=FULL,
+        ),
+    ],
+)
+def test_seam_notices_a_writer_whose_partitions_do_not_arrive(place, policy, keys, folder):
+    twins = Twins(place, VIEW + policy, keys=keys)
+    t = twins.table
+    twins.alter(MERGE)
+    twins.alter(f"DROP PARTITION ({place.partitions(twins.twin)[-1].replace('/', ', ')})")
+    twins.alter("APPLY PARTITION POLICY")
+    place.direct.run(f"INSERT OVERWRITE DIRECTORY '{place.folder.uri(f'{t}/{folder}')}' USING parquet SELECT 70 AS id")
+    for clause in ("APPLY PARTITION POLICY", "MERGE PARTITIONS FOR '201802'"):
+        assert f"{folder} have no partition" in place.refused(f"ALTER TABLE {t} {clause}")
+    assert f"have it name {place.database}.{t}_live" in place.via.run("SHOW PARTITION POLICIES").text()
+    place.via.run(f"MSCK REPAIR TABLE {t}")
+    twins.alter("MERGE PARTITIONS FOR '201802'")
+    assert (70,) in place.outside(f"SELECT id FROM {t}").rows
+
+
+@FULL
+@pytest.mark.parametrize(
+    ("sql", "step"),
+    [
+        ("TRUNCATE TABLE {}", "truncate:tiers"),
+        ("INSERT OVERWRITE {} (id, dt) VALUES (70, '2018060100')", "overwrite:mask"),
+    ],
+)
+def test_a_statement_over_all_tiers_shows_no_mix_of_rows(open_place, sql, step):
+    place = open_place()
+    twins = Twins(place, VIEW, "using")
+    twins.alter(MERGE)
+    place.crash_during(sql.format(twins.table), step)
+    assert "TABLE_OR_VIEW_NOT_FOUND" in place.refused(f"SELECT * FROM {twins.table}", place.direct)
+    place.direct.run(sql.format(twins.twin))
+    place.start_seam()
+    place.await_jobs(twins.table)
     twins.check()
 
 

@@ -1,0 +1,94 @@
+#include "lifecycle/tables/unlisted_hours.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace seam {
+namespace {
+
+class UnlistedSearch {
+ public:
+  UnlistedSearch(Storage& storage, const Layout& layout, Period wanted, std::set<std::optional<Hour>> dropped)
+      : storage_(storage), layout_(layout), wanted_(wanted), dropped_(std::move(dropped)) {}
+
+  // `values` are those of the levels down to `folder`.
+  absl::StatusOr<std::optional<Location>> FindBelow(const Location& folder, Partition values) const {
+    const size_t level = values.size();
+    if (level > std::ranges::max(layout_.time.positions())) return HasWantedFiles(folder, values);
+    ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> entries, storage_.List(folder));
+    const std::string prefix = layout_.partition_columns[level].name + "=";
+    values.emplace_back();
+    for (const FileStatus& entry : entries) {
+      std::string_view value = entry.name;
+      if (entry.type != FileStatus::Type::kDirectory || !absl::ConsumePrefix(&value, prefix)) continue;
+      values.back() = PercentDecoded(value);
+      if (IsTooEarly(values)) continue;
+      ABSL_ASSIGN_OR_RETURN(std::optional<Location> found, FindBelow(folder / entry.name, values));
+      if (found) return found;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  // Spares the search the years, months and days of nested columns that lie before the wanted time.
+  bool IsTooEarly(const Partition& values) const {
+    const Hour first = wanted_.first;
+    const std::array<int64_t, 4> fields = {first.year(), first.month(), first.day(), first.hour()};
+    const std::vector<size_t>& positions = layout_.time.positions();
+    for (size_t i = 0; layout_.time.nested() && i < positions.size() && positions[i] < values.size(); ++i) {
+      int64_t number = 0;
+      if (!absl::SimpleAtoi(values[positions[i]], &number) || number != fields.at(i)) return number < fields.at(i);
+    }
+    return false;
+  }
+
+  absl::StatusOr<std::optional<Location>> HasWantedFiles(const Location& folder, const Partition& values) const {
+    const std::optional<Hour> hour = layout_.time.HourOf(values);
+    if (!hour || !wanted_.Contains(*hour) || dropped_.contains(hour)) return std::nullopt;
+    ABSL_ASSIGN_OR_RETURN(const std::vector<FileStatus> files, ListFiles(storage_, folder));
+    return VolumeOf(files).files > 0 ? std::optional(folder) : std::nullopt;
+  }
+
+  Storage& storage_;
+  const Layout& layout_;
+  const Period wanted_;
+  const std::set<std::optional<Hour>> dropped_;
+};
+
+}  // namespace
+
+absl::Status CheckNoUnlistedHours(const JobContext& context, const Layout& layout) {
+  if (!layout.live_table || layout.spec) return absl::OkStatus();
+  const Location root(layout.location);
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, context.storages.ForReading(root));
+  if (storage == nullptr) return absl::OkStatus();
+  const TimeScheme& time = layout.time;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> own,
+                        context.warehouse.ListPartitions({layout.name, {}, layout.partition_columns}));
+  Hour newest = layout.segments.empty() ? Hour() : layout.segments.rbegin()->second.period().last;
+  for (const Partition& partition : own) newest = std::max(newest, time.HourOf(partition).value_or(newest));
+  // A job moves files into the folders of returning hours before it adds their partitions.
+  for (const std::string& hidden : layout.hidden_hours)
+    newest = std::max(newest, time.ParseOriginal(hidden).value_or(newest));
+  ABSL_ASSIGN_OR_RETURN(const Locations kept, context.services.kept_partitions.Of(layout.name));
+  std::set<std::optional<Hour>> dropped;
+  for (const auto& [partition, location] : kept) {
+    if (partition.size() == layout.partition_columns.size()) dropped.insert(time.HourOf(partition));
+  }
+  const Period wanted{newest + 1, Hour(layout.policy.LocalTime(context.observer.Now())) - time.hours_per_partition()};
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Location> found,
+                        UnlistedSearch(*storage, layout, wanted, std::move(dropped)).FindBelow(root, {}));
+  if (!found) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("the files in ", *found,
+                   " have no partition, so nobody reads them, and the table's jobs have stopped. A writer may be "
+                   "adding its partitions to the view: have it name ",
+                   *layout.live_table, ". Then run MSCK REPAIR TABLE, or move the files away"));
+}
+
+}  // namespace seam
