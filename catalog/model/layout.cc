@@ -159,9 +159,15 @@ std::set<TableName> Layout::TiersInUse() const {
 }
 
 bool Layout::IsUnsettled(Month month) const {
-  return moving.contains(month) || std::ranges::any_of(hidden_hours, [&](const std::string& hour) {
-           return time.MonthOfOriginal(hour) == month;
-         });
+  if (moving.contains(month) || hidden_hours.empty()) return moving.contains(month);
+  // Years of hours may be hidden during a grace. Those of a month sort together, in each spelling of the month.
+  const auto hides_one = [&](bool padded) {
+    const std::string first =
+        time.nested() ? absl::StrCat(month.year(), "/", time.SpellColumn(1, month, padded), "/") : time.Spell(month);
+    const auto next = hidden_hours.lower_bound(first);
+    return next != hidden_hours.end() && time.MonthOfOriginal(*next) == month;
+  };
+  return hides_one(/*padded=*/true) || hides_one(/*padded=*/false);
 }
 
 bool Layout::IsUnsettled(const Partition& partition) const {

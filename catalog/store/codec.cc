@@ -8,6 +8,36 @@ namespace {
 
 using nlohmann::json;
 
+std::string SpellOriginal(const TimeScheme& time, Hour hour, bool padded) {
+  std::string original;
+  for (size_t i = 0; i < time.columns().size(); ++i)
+    absl::StrAppend(&original, i > 0 ? "/" : "", time.SpellColumn(i, hour, padded));
+  return original;
+}
+
+// Years of hours may be hidden during a grace, and the record is also among the table's properties. This takes the
+// hours of one spelling out of `originals`, and returns them as runs.
+std::vector<Period> TakeRuns(const TimeScheme& time, bool padded, std::set<std::string>& originals) {
+  std::set<Hour> hours;
+  std::erase_if(originals, [&](const std::string& original) {
+    const std::optional<Hour> hour = time.ParseOriginal(original);
+    return hour && SpellOriginal(time, *hour, padded) == original && hours.insert(*hour).second;
+  });
+  return time.RangesOf(hours);
+}
+
+absl::Status AddRuns(const std::vector<Period>& runs, bool padded, Layout& layout) {
+  constexpr size_t kMostHours = 2'000'000;
+  for (const Period& run : runs) {
+    for (Hour hour = run.first; hour <= run.last; hour += layout.time.hours_per_partition()) {
+      if (!layout.hidden_hours.insert(SpellOriginal(layout.time, hour, padded)).second ||
+          layout.hidden_hours.size() > kMostHours)
+        return absl::DataLossError("a stored layout is damaged");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Layout> ReadLayout(const json& in) {
   if (const int format = in.at("format"); format < 1 || format > kLayoutFormat) {
     return absl::FailedPreconditionError(absl::StrCat("the layout has format ", in.at("format").dump(),
@@ -38,6 +68,8 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
     layout.segments[month.generation.month] = month;
   }
   in.at("hidden_hours").get_to(layout.hidden_hours);
+  ABSL_RETURN_IF_ERROR(AddRuns(in.value("hidden_runs", std::vector<Period>()), /*padded=*/true, layout));
+  ABSL_RETURN_IF_ERROR(AddRuns(in.value("hidden_unpadded_runs", std::vector<Period>()), /*padded=*/false, layout));
   in.at("last_generation").get_to(layout.last_generation);
   in.at("held").get_to(layout.held);
   in.at("views").get_to(layout.views);
@@ -58,6 +90,9 @@ absl::StatusOr<Layout> ReadLayout(const json& in) {
 absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
   json months = json::array();
   for (const auto& [month, merged] : layout.segments) months.push_back(merged);
+  std::set<std::string> hidden = layout.hidden_hours;
+  const std::vector<Period> runs = TakeRuns(layout.time, /*padded=*/true, hidden);
+  const std::vector<Period> unpadded_runs = TakeRuns(layout.time, /*padded=*/false, hidden);
   return ToJson(json{{"format", kLayoutFormat},
                      {"name", layout.name},
                      {"version", layout.version},
@@ -75,7 +110,9 @@ absl::StatusOr<std::string> EncodeLayout(const Layout& layout) {
                      {"later_members", layout.later_members},
                      {"current_member", layout.current_member},
                      {"months", months},
-                     {"hidden_hours", layout.hidden_hours},
+                     {"hidden_hours", hidden},
+                     {"hidden_runs", runs},
+                     {"hidden_unpadded_runs", unpadded_runs},
                      {"last_generation", layout.last_generation},
                      {"held", layout.held},
                      {"views", layout.views},

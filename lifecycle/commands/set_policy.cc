@@ -139,6 +139,7 @@ absl::StatusOr<Layout> LayoutFor(const JobContext& context, const TableInfo& tab
     settings["layout"] = NameOf(*kind);
     ABSL_ASSIGN_OR_RETURN(layout, LayoutFor(table, earlier, std::move(settings)));
   }
+  ABSL_RETURN_IF_ERROR(ChooseOriginalType(context, table, layout));
   if (earlier && earlier->policy.late_writes != LateWrites::kError && !earlier->segments.empty())
     layout.guarded_since_us = absl::ToUnixMicros(context.observer.Now());
   const std::shared_ptr<const Snapshot> snapshot = context.services.catalog.snapshot();

@@ -155,6 +155,9 @@ absl::StatusOr<ResultSet> DropTables(const JobContext& context, const Command& c
   // The statement is about whatever has the name now.
   if (const absl::Status named = CheckHasItsName(context, command.table); !named.ok()) {
     if (!absl::IsFailedPrecondition(named)) return named;
+    ABSL_ASSIGN_OR_RETURN(const std::optional<TableInfo> usurper, LookUp(context, command.table));
+    ABSL_ASSIGN_OR_RETURN(const Layout layout, context.LayoutOf(command.table));
+    if (usurper && usurper->owns_files && Location(usurper->location) == Location(layout.location)) return named;
     context.observer.Log(absl::StrCat("The earlier ", command.table, " stays: ", named.message()));
     return caller.RunVerbatim(command.sql);
   }

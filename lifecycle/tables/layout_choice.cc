@@ -118,15 +118,13 @@ std::vector<std::string> HandoverNotes(const Layout& layout, const TableName& st
           "The table $0 is renamed to $1, and keeps its folder. $2 is a view over all of its rows, and cannot be "
           "read for a few seconds",
           from, to, layout.name.ToString()),
-      absl::Substitute(
-          "Writers through seam need no change. Those that bypass it must name $1 in INSERT, LOAD DATA, ADD PARTITION, "
-          "MSCK REPAIR, SHOW PARTITIONS and Spark's insertInto, which all fail on $0. Files still go to the same "
-          "folders",
-          from, to),
-      absl::Substitute(
-          "Point these at $0 first, because they do not fail: Kafka Connect's HDFS sink only logs that it cannot add a "
-          "partition, and Airflow's partition sensors wait for ever",
-          to),
+      absl::Substitute("Writers through seam need no change. Those that bypass it must name $1 in INSERT, LOAD DATA, "
+                       "ADD PARTITION, MSCK REPAIR, SHOW PARTITIONS, Spark's insertInto and Airflow's partition "
+                       "sensors, which all fail on $0. Files still go to the same folders",
+                       from, to),
+      absl::Substitute("Point Kafka Connect's HDFS sink at $0 first, because it only logs that it cannot add a "
+                       "partition. seam stops the table's jobs when it finds such files",
+                       to),
       absl::Substitute(
           "Point these at $0 too, because they drop the view: Spark's saveAsTable in overwrite mode, and dbt's "
           "incremental models. seam then keeps every file and stops the table's jobs",

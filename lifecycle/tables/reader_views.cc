@@ -16,14 +16,21 @@ namespace {
 
 constexpr std::string_view kEpochInfix = "_epoch_";
 
-absl::Status NameIsLost(const Layout& root, bool is_taken) {
+// `usurper` is what has the name now, if anything.
+absl::Status NameIsLost(const Layout& root, const TableInfo* usurper) {
+  std::string first_step = usurper != nullptr ? "rename or drop what has the name at the engine, and " : "";
+  // Hive gives a new table its default folder even if that is in use.
+  if (usurper != nullptr && usurper->owns_files && !usurper->is_view &&
+      Location(usurper->location) == Location(root.location))
+    first_step = absl::StrCat(
+        "first give the new table another LOCATION, because it has this one's folder and would take the files along. "
+        "Then ",
+        first_step);
   return absl::FailedPreconditionError(absl::Substitute(
-      "its view has been $1 behind seam's back, so its jobs have stopped. No row is lost. To give it its name back, "
-      "$2run "
+      "its view has been $1 behind seam's back, so its jobs have stopped. To give it its name back, $2run "
       "ALTER TABLE $0 SET PARTITION POLICY. To give the name up, run ALTER TABLE $0 UNSET PARTITION POLICY KEEP VIEW, "
       "which leaves its rows in $3",
-      root.name.ToString(), is_taken ? "replaced" : "dropped",
-      is_taken ? "rename or drop what has the name at the engine, and " : "", root.AllView().ToString()));
+      root.name.ToString(), usurper != nullptr ? "replaced" : "dropped", first_step, root.AllView().ToString()));
 }
 
 // Makes the newest epoch's table, with the member's columns.
@@ -91,8 +98,7 @@ absl::Status WriteViews(const JobContext& context, const std::vector<const Layou
   ABSL_RETURN_IF_ERROR(WriteAllView(context, members, query));
   if (!root.live_table) return absl::OkStatus();
   absl::Status written = WriteOneView(context, members, root.name, query, missing == MissingView::kIsCreated);
-  if (absl::IsAlreadyExists(written)) return NameIsLost(root, /*is_taken=*/true);
-  if (absl::IsNotFound(written) && missing == MissingView::kFails)
+  if (absl::IsAlreadyExists(written) || (absl::IsNotFound(written) && missing == MissingView::kFails))
     ABSL_RETURN_IF_ERROR(CheckHasItsName(context, root.name));
   return written;
 }
@@ -129,7 +135,7 @@ absl::Status CheckHasItsName(const JobContext& context, const TableName& table) 
   if (root == nullptr || !root->live_table) return absl::OkStatus();
   const absl::StatusOr<TableInfo> named = context.warehouse.DescribeAsNamed(root->name);
   if (!named.ok() && !absl::IsNotFound(named.status())) return named.status();
-  return named.ok() && named->is_seams_view ? absl::OkStatus() : NameIsLost(*root, named.ok());
+  return named.ok() && named->is_seams_view ? absl::OkStatus() : NameIsLost(*root, named.ok() ? &*named : nullptr);
 }
 
 absl::Status CheckViewFits(const JobContext& context, const Layout& changed, const Job& job) {

@@ -73,6 +73,8 @@ absl::StatusOr<Layout> CarryOver(const Layout& earlier, const TableInfo& table, 
   layout.view_name_is_taken = earlier.view_name_is_taken;
   layout.sentinels = earlier.sentinels;
   layout.moving = earlier.moving;
+  if (!layout.has_original_column && !earlier.has_original_column && layout.time.columns() == earlier.time.columns())
+    layout.original_type = earlier.original_type;
   const bool has_months = !earlier.segments.empty() || !earlier.hidden_hours.empty();
   if (!has_months && earlier.later_members.empty()) return layout;
   if (has_months &&
@@ -124,6 +126,23 @@ absl::StatusOr<Layout> RefreshLayout(const JobContext& context, const TableName&
   context.services.pin_registry.NoteChange(name);
   ABSL_ASSIGN_OR_RETURN(layout.version, context.services.catalog.Commit({.table = name, .layout = layout}));
   return layout;
+}
+
+absl::Status ChooseOriginalType(const JobContext& context, const TableInfo& table, Layout& layout) {
+  const bool is_open = !layout.has_original_column && layout.tier_tables.empty() && layout.segments.empty();
+  if (!is_open || layout.time.columns().size() != 1 || !layout.time.columns().front().IsInteger())
+    return absl::OkStatus();
+  const std::string& own = layout.time.columns().front().type;
+  const bool is_columnar = table.format == FileFormat::kParquet || table.format == FileFormat::kOrc;
+  layout.original_type = layout.policy.layout == LayoutKind::kView && is_columnar ? own : "string";
+  for (const TableName& name : {layout.policy.companion_table, layout.policy.archive_table}) {
+    const absl::StatusOr<TableInfo> tier = context.warehouse.Describe(name);
+    if (absl::IsNotFound(tier.status())) continue;
+    ABSL_RETURN_IF_ERROR(tier.status());
+    if (const std::optional<size_t> original = FindColumn(tier->data_columns, layout.policy.original_column))
+      layout.original_type = tier->data_columns[*original].type == own ? own : "string";
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckTier(const JobContext& context, const Layout& layout, const TableName& name) {

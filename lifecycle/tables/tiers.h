@@ -17,6 +17,10 @@ absl::Status AlignTiers(const JobContext& context, const Layout& layout);
 // months are to be kept in place.
 absl::StatusOr<Layout> RefreshLayout(const JobContext& context, const TableName& table);
 
+// Under the view layout, the original column gets the type of an integer time column, because no optimiser prunes
+// through a cast. A tier that has the column already decides instead. It does not commit the layout.
+absl::Status ChooseOriginalType(const JobContext& context, const TableInfo& table, Layout& layout);
+
 // Fails unless the table may become a tier of `layout`. For that, it must not exist, or must be empty and of the right
 // shape.
 absl::Status CheckTier(const JobContext& context, const Layout& layout, const TableName& tier);

@@ -60,13 +60,8 @@ class UnlistedSearch {
   const std::set<std::optional<Hour>> dropped_;
 };
 
-}  // namespace
-
-absl::Status CheckNoUnlistedHours(const JobContext& context, const Layout& layout) {
-  if (!layout.live_table || layout.spec) return absl::OkStatus();
-  const Location root(layout.location);
-  ABSL_ASSIGN_OR_RETURN(Storage* const storage, context.storages.ForReading(root));
-  if (storage == nullptr) return absl::OkStatus();
+absl::StatusOr<std::optional<Location>> FindUnlisted(const JobContext& context, Storage& storage,
+                                                     const Layout& layout) {
   const TimeScheme& time = layout.time;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Partition> own,
                         context.warehouse.ListPartitions({layout.name, {}, layout.partition_columns}));
@@ -81,9 +76,25 @@ absl::Status CheckNoUnlistedHours(const JobContext& context, const Layout& layou
     if (partition.size() == layout.partition_columns.size()) dropped.insert(time.HourOf(partition));
   }
   const Period wanted{newest + 1, Hour(layout.policy.LocalTime(context.observer.Now())) - time.hours_per_partition()};
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Location> found,
-                        UnlistedSearch(*storage, layout, wanted, std::move(dropped)).FindBelow(root, {}));
+  return UnlistedSearch(storage, layout, wanted, std::move(dropped)).FindBelow(Location(layout.location), {});
+}
+
+}  // namespace
+
+absl::Status CheckNoUnlistedHours(const JobContext& context, const Layout& layout) {
+  if (!layout.live_table || layout.spec) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(Storage* const storage, context.storages.ForReading(Location(layout.location)));
+  if (storage == nullptr) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Location> found, FindUnlisted(context, *storage, layout));
   if (!found) return absl::OkStatus();
+  // An INSERT, too, puts its files in place a moment before it adds their partition.
+  ABSL_ASSIGN_OR_RETURN(const std::optional<FileStatus> folder, storage->Stat(*found));
+  const absl::Time settled =
+      std::min(absl::FromUnixMicros(folder.value_or(FileStatus()).modified_us), context.observer.Now()) +
+      context.services.config.cleanup_wait;
+  ABSL_RETURN_IF_ERROR(context.WaitUntil([&] { return context.observer.Now() >= settled; }));
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Location> still, FindUnlisted(context, *storage, layout));
+  if (still != found) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat("the files in ", *found,
                    " have no partition, so nobody reads them, and the table's jobs have stopped. A writer may be "

@@ -195,11 +195,15 @@ def test_every_shape_of_table_reads_alike(place, trino, policy, shape, condition
     twins = Twins(place, f"layout = 'view'{policy}", **shape)
     twins.alter("MERGE PARTITIONS BEFORE '201803'")
     check(twins, trino, condition)
+    twins.check(condition, view=False)
     twins.alter("PURGE PARTITIONS")
     spec = place.partitions(twins.twin)[1].replace("=", "='").replace("/", "', ") + "'"
     for client, table in ((place.via, twins.table), (place.direct, twins.twin)):
         client.run(f"INSERT OVERWRITE TABLE {table} PARTITION ({spec}) (id) VALUES (70)")
     check(twins, trino, condition)
+    twins.alter("SET PARTITION POLICY (reader_grace = '0 seconds')")
+    twins.alter("SPLIT PARTITIONS FOR '201801'")
+    twins.check(condition)
 
 
 def test_columns_keep_their_names_types_and_values(place, trino):
@@ -261,7 +265,7 @@ def months_opened(twins, read, condition):
                 "dt LIKE '201802%'": (1, 3),
             },
         ),
-        ("", {"keys": NUMBER}, {"dt = 2018020100": (1, 3), "dt >= 2018020100": (2, 3)}),
+        ("", {"keys": NUMBER}, {"dt = 2018020100": (1, 1), "dt >= 2018020100": (2, 3)}),
         (", columns = 'y,mo,d,h'", {"keys": NESTED}, {"y = 2018 AND mo = 2": (1, 1), "mo >= 2": (2, 2)}),
     ],
     ids=["flat", "number", "nested"],

@@ -39,7 +39,7 @@ def test_it_is_listed_and_described_as_a_table(pairs, engine):
     pair = pairs(engine)
     pair.check()
     pair.same(
-        "DESCRIBE ev", "DESCRIBE ev dt", "SHOW COLUMNS IN ev", "SHOW COLUMNS IN ev IN {db}", "SHOW TABLES", "SHOW VIEWS"
+        "DESCRIBE ev", "DESCRIBE ev id", "SHOW COLUMNS IN ev", "SHOW COLUMNS IN ev IN {db}", "SHOW TABLES", "SHOW VIEWS"
     )
     unsteady = r"\w{3} \w{3} \d\d [\d:]+ UTC \d+|\d{4}-\d\d-\d\dT[\d:]+Z|\d{3,}"
     for sql in (
@@ -177,6 +177,26 @@ def test_a_direct_writer_names_the_live_table(pairs, engine):
         pair.plain.run(sql.format("ev"))
     pair.check()
     assert pair.place.folder.exists("ev/dt=2018070100")
+
+
+@FULL
+def test_hive_converts_and_guards_the_folder(pairs):
+    pair = pairs("hive")
+    place = pair.place
+    t = pair.load("shared", None, hours=["2018010100", "2018031107"])
+    for clause in (f"SET PARTITION POLICY ({VIEW})", MERGE, "SET PARTITION POLICY (layout = 'companion')"):
+        pair.via.run(f"ALTER TABLE {t} {clause}")
+    assert place.outside(f"SELECT dt FROM {t}").rows == [("2018031107",)] * 2
+    pair.via.run(f"ALTER TABLE {t} SET PARTITION POLICY (layout = 'view')")
+    place.direct.run(f"DROP VIEW {t}")
+    place.direct.run(f"CREATE TABLE {t} (id INT)")
+    assert "another LOCATION" in place.refused(f"DROP TABLE {t}")
+    place.direct.run(f"ALTER TABLE {t} SET LOCATION '{place.folder.uri('elsewhere')}'")
+    pair.via.run(f"DROP TABLE {t}")
+    pair.via.run(f"ALTER TABLE {t} SET PARTITION POLICY")
+    pair.under_view.add(t)
+    pair.check(t)
+    pair.same(f"DROP TABLE {t}")
 
 
 def test_old_files_stay_for_the_grace(place):

@@ -97,5 +97,24 @@ TEST(Policy, AgesCountOnTheCalendar) {
   for (const char* bad : {"", "2", "-1 days", "1.5 days", "2 moons"}) EXPECT_FALSE(Age::Parse(bad).ok()) << bad;
 }
 
+TEST(Catalog, StoresYearsOfHiddenHoursInLittleSpace) {
+  const auto flat = MakeLayout("ev", {{"dt", "string"}}, {});
+  const auto nested = MakeLayout("ev", {{"y", "int"}, {"m", "string"}, {"d", "string"}}, {{"columns", "y,m,d"}});
+  for (Hour hour = Month(2018, 1); hour < Month(2019, 11); ++hour) {
+    flat->hidden_hours.insert(HourName(hour));
+    nested->hidden_hours.insert(absl::StrCat(hour.year(), "/", hour.month(), "/", hour.day()));
+  }
+  nested->hidden_hours.insert({"2020/02/03", "2020/04/5"});
+  for (const auto& layout : {flat, nested}) {
+    const std::string encoded = EncodeLayout(*layout).value();
+    EXPECT_LT(encoded.size(), 3000);
+    EXPECT_EQ(DecodeLayout(encoded).value().hidden_hours, layout->hidden_hours);
+    for (Month month(2017, 11); month < Month(2020, 6); ++month) {
+      const auto is_of_month = [&](const std::string& hour) { return layout->time.MonthOfOriginal(hour) == month; };
+      EXPECT_EQ(layout->IsUnsettled(month), std::ranges::any_of(layout->hidden_hours, is_of_month)) << month;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace seam

@@ -72,5 +72,33 @@ TEST(Formats, TheThirdOpensWhole) {
   EXPECT_EQ(share.files.value().size(), 2);
 }
 
+TEST(Formats, ACompanionThatSeamChoseIsNotStated) {
+  for (const char* const sample : {"catalog_v1.tsv", "catalog_v2.tsv", "catalog_v3.tsv"}) {
+    MemoryStore::Disk disk = ReadFixture(sample);
+    const auto catalog = Catalog::Open(std::make_unique<MemoryStore>(disk)).value();
+    const Layout& layout = *catalog->snapshot()->layouts().at({"db1", "t0"});
+    EXPECT_EQ(layout.policy.layout, std::nullopt) << sample;
+    EXPECT_EQ(layout.ActualKind(), LayoutKind::kCompanion) << sample;
+  }
+}
+
+TEST(Formats, TheFourthOpensWhole) {
+  MemoryStore::Disk disk = ReadFixture("catalog_v4.tsv");
+  const auto catalog = Catalog::Open(std::make_unique<MemoryStore>(disk)).value();
+  const Layout& layout = *catalog->snapshot()->layouts().at({"db1", "t0"});
+  EXPECT_EQ(layout.StoredName().table, "t0_live");
+  EXPECT_EQ(layout.ReaderGrace(), absl::Hours(2));
+  EXPECT_EQ(layout.hidden_hours, (std::set<std::string>{"2018010100", "2018010105"}));
+  ASSERT_EQ(layout.epochs.size(), 2);
+
+  const auto journal = Journal::Open(*catalog, nullptr).value();
+  const Job merge = journal->OpenJobs(layout.name).at(0);
+  EXPECT_EQ(merge.step, JobStep::kGrace);
+  EXPECT_EQ(LoadMovePlan(*journal, merge).value().epoch, layout.epochs.back());
+  const Job handover = journal->BlockingJobs().at(0);
+  EXPECT_EQ(handover.kind, Job::Kind::kLayout);
+  EXPECT_EQ(LoadStatementPlan(*journal, handover).value().other.table, "t1_live");
+}
+
 }  // namespace
 }  // namespace seam
