@@ -207,7 +207,8 @@ def test_every_shape_of_table_reads_alike(place, trino, policy, shape, condition
 
 
 def test_columns_keep_their_names_types_and_values(place, trino):
-    columns = "id INT, `Mixed` STRING, `order` BIGINT, c CHAR(3), ts TIMESTAMP, d DECIMAL(9,2), b BINARY, s STRUCT<a:INT,b:ARRAY<STRING>>"
+    columns = "id INT, `Mixed` STRING, `order` BIGINT, c CHAR(3), ts TIMESTAMP, d DECIMAL(9,2), b BINARY"
+    columns += ", s STRUCT<a:INT,b:ARRAY<STRING>>"
     values = "1, 'é', 2, 'x', TIMESTAMP '2018-01-01 00:00:01', 1.5, X'01', named_struct('a', 1, 'b', array('x'))"
     table, twin = (place.create("managed", columns, "dt STRING") for _ in range(2))
     for name in (table, twin):
@@ -329,7 +330,8 @@ def test_seam_notices_dbt(place, trino, tmp_path):
     twins.alter("MERGE PARTITIONS FOR '201801'")
     before = place.data_files(twins.table)
     (tmp_path / "models").mkdir()
-    model = "{{ config(materialized='incremental', file_format='parquet', partition_by='dt', location_root='ROOT') }} select 1 as id, '2018060100' as dt"
+    model = """{{ config(materialized='incremental', file_format='parquet', partition_by='dt', location_root='ROOT') }}
+               select 1 as id, '2018060100' as dt"""
     (tmp_path / f"models/{twins.table}.sql").write_text(model.replace("ROOT", place.folder.uri("dbt")))
     (tmp_path / "dbt_project.yml").write_text("{name: p, profile: p, flags: {send_anonymous_usage_stats: false}}")
     output = {"type": "spark", "method": "thrift", "host": HOST, "port": place.engine.port, "schema": place.database}

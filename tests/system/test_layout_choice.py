@@ -171,7 +171,8 @@ def check_converted(twins, layout):
     assert place.folder.exists(f"{twins.table}/dt=2018060100")
 
 
-@pytest.mark.parametrize("step", [pytest.param("run", marks=FULL), "renamed"])
+@FULL
+@pytest.mark.parametrize("step", ["run", "renamed"])
 def test_a_conversion_survives_a_kill(place, step):
     twins = merged(place, "layout = 'companion'", kind="using")
     for layout in ("view", "companion"):

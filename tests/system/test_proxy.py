@@ -84,7 +84,7 @@ def test_unknown_calls_fields_and_values_are_relayed_byte_for_byte(session, tap)
 def test_a_rewritten_statement_keeps_its_other_fields(place, session, tap):
     stream, handle = session
     table = place.create("managed", "id INT, original_dt STRING", "dt STRING")
-    place.via.run(f"ALTER TABLE {table} SET PARTITION POLICY")
+    place.via.run(f"ALTER TABLE {table} SET PARTITION POLICY (layout = 'in_place')")
     request = ttypes.TExecuteStatementReq(handle, f"SELECT * FROM {place.database}.{table}", {"a": "b"}, False, 60)
     stream.send(with_unknown_field(call("ExecuteStatement", request)))
     assert decode(stream.receive()).status.statusCode == 0

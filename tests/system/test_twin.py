@@ -61,7 +61,7 @@ def pairs(open_place):
         place.via.run(
             f"ALTER TABLE ev SET PARTITION POLICY (column = 'dt', format = 'yyyyMMddHH', layout = '{layout}')"
         )
-        if layout == "companion":
+        if layout != "in_place":
             place.via.run("ALTER TABLE ev ARCHIVE PARTITIONS FOR '201801'")
             place.via.run("ALTER TABLE ev MERGE PARTITIONS FOR '201802'")
         return place, twin(engine)
@@ -93,6 +93,13 @@ def test_there_are_enough_cases():
 @ON_EVERY_LAYOUT
 def test_same_as_twin_on_spark(pairs, layout, sql):
     compare(*pairs("spark", layout), sql)
+
+
+@FULL
+@pytest.mark.parametrize("sql", [sql for _, sql in CASES])
+def test_same_as_twin_under_the_view_layout(pairs, sql):
+    """The jobs are still in their grace, so the old files lie beside the new."""
+    compare(*pairs("spark", "view"), sql)
 
 
 @FULL
