@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -7,6 +8,12 @@
 #include "grammar/tree_builder.h"
 
 namespace seam::grammar {
+namespace {
+
+constexpr auto kDescribeModifiers = std::to_array<std::string_view>(
+    {"extended", "formatted", "function", "history", "detail", "catalog", "procedure", "connector"});
+
+}  // namespace
 
 Statement TreeBuilder::BuildStatement(P::RootContext& root) {
   Statement statement;
@@ -22,6 +29,15 @@ Statement TreeBuilder::BuildStatement(P::RootContext& root) {
     case P::DESCRIBE:
       if (!statement.query) statement.kind = Statement::Kind::kDescribe;
       statement.explained |= statement.query != nullptr;
+      // In DESCRIBE t c, the grammar takes the table for a modifier, and the column for the table.
+      if (auto* describe = dynamic_cast<P::DescribeTableContext*>(&context);
+          describe != nullptr && describe->detail == nullptr && describe->AS() == nullptr &&
+          !describe->WORD().empty()) {
+        const antlr4::Token& first = *describe->WORD(0)->getSymbol();
+        const std::string word = UnquoteName(TextOf(&first));
+        if (std::ranges::count(kDescribeModifiers, word) == 0)
+          statement.target = {{word}, SpanOf(first), {SpanOf(first)}};
+      }
       break;
     case P::SHOW:
       BuildShow(context, statement);

@@ -24,30 +24,41 @@ absl::Status MoveIfThere(Storage& storage, const Location& from, const Location&
   return present ? storage.Move(from, to) : absl::OkStatus();
 }
 
-// Spark gives a managed table no name whose default folder exists, not even if that is the table's own. So the folder
-// goes to the default place of the table's present name, from where the metastore brings it back as it renames the
-// table. This returns that place, if it is needed.
-std::optional<Location> DetourOf(const JobContext& context, const TableInfo& table, const TableName& from,
-                                 const TableName& to, const Location& root) {
-  const bool is_needed = !context.warehouse.dialect().owns_files_by_property && table.engine_surely_deletes &&
-                         NeedsParking(table) && root == root.Parent() / to.table;
+// An engine gives a table that it manages no name whose default folder exists, not even if that is the table's own. The
+// folder must then go to the default place of the table's present name, from where the metastore brings it back as it
+// renames the table. This returns that place, if it may be needed.
+std::optional<Location> DetourOf(const TableInfo& table, const TableName& from, const TableName& to,
+                                 const Location& root) {
+  const bool is_needed = table.engine_surely_deletes && NeedsParking(table) && root == root.Parent() / to.table;
   return is_needed ? std::optional(root.Parent() / from.table) : std::nullopt;
 }
 
-absl::Status PointAway(const JobContext& context, const Job& job, const TableInfo& table, const TableName& to,
-                       const Location& root) {
-  const std::optional<Location> detour = DetourOf(context, table, table.name, to, root);
-  if (!detour)
-    return NeedsParking(table) ? context.warehouse.SetTableLocation(table.name, UnwritableSpot(root, job))
-                               : absl::OkStatus();
+// The engine moves only a folder that is at its default place, so the table points elsewhere while its partitions stay.
+absl::Status ParkAndRename(const JobContext& context, const Job& job, const TableInfo& table, const TableName& to,
+                           const Location& root) {
+  if (NeedsParking(table))
+    ABSL_RETURN_IF_ERROR(context.warehouse.SetTableLocation(table.name, UnwritableSpot(root, job)));
+  return context.warehouse.Rename(table.name, to);
+}
+
+absl::Status RenameAtEngine(const JobContext& context, const Job& job, const TableInfo& table, const TableName& to,
+                            const Location& root) {
+  const std::optional<Location> detour = DetourOf(table, table.name, to, root);
+  if (!detour) return ParkAndRename(context, job, table, to, root);
   ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfEither(context, root, *detour));
+  ABSL_ASSIGN_OR_RETURN(const std::optional<FileStatus> is_away, storage->Stat(*detour));
+  if (!is_away) {
+    if (absl::Status renamed = ParkAndRename(context, job, table, to, root); renamed.ok() || IsFatal(renamed))
+      return renamed;
+  }
   ABSL_RETURN_IF_ERROR(MoveIfThere(*storage, root, *detour));
-  return context.warehouse.SetTableLocation(table.name, *detour);
+  ABSL_RETURN_IF_ERROR(context.warehouse.SetTableLocation(table.name, *detour));
+  return context.warehouse.Rename(table.name, to);
 }
 
 absl::Status PointBack(const JobContext& context, const TableInfo& table, const TableName& from, const TableName& to,
                        const Location& root) {
-  if (const std::optional<Location> detour = DetourOf(context, table, from, to, root)) {
+  if (const std::optional<Location> detour = DetourOf(table, from, to, root)) {
     ABSL_ASSIGN_OR_RETURN(Storage* const storage, StorageOfEither(context, root, *detour));
     ABSL_RETURN_IF_ERROR(MoveIfThere(*storage, *detour, root)).SetPrepend()
         << "the table's files are in " << *detour << ", and belong in " << root << ": ";
@@ -99,8 +110,7 @@ bool IsEnrolledTable(const std::optional<TableInfo>& found) {
 
 absl::Status CheckMayRenameInPlace(const JobContext& context, const Layout& layout, const TableName& to) {
   ABSL_ASSIGN_OR_RETURN(const TableInfo table, context.warehouse.Describe(layout.name));
-  return CheckFolderIsFree(context, layout,
-                           DetourOf(context, table, layout.StoredName(), to, Location(table.location)));
+  return CheckFolderIsFree(context, layout, DetourOf(table, layout.StoredName(), to, Location(table.location)));
 }
 
 absl::Status RenameInPlace(const JobContext& context, const Job& job, const TableName& from, const TableName& to,
@@ -110,8 +120,7 @@ absl::Status RenameInPlace(const JobContext& context, const Job& job, const Tabl
   absl::StatusOr<std::optional<TableInfo>> table = LookUp(context, from);
   absl::Status renamed;
   if (table.ok() && IsEnrolledTable(*table)) {
-    renamed = PointAway(context, job, **table, to, root);
-    if (renamed.ok()) renamed = context.warehouse.Rename(from, to);
+    renamed = RenameAtEngine(context, job, **table, to, root);
     if (IsFatal(renamed)) return renamed;
     table = LookUp(context, from);
   }

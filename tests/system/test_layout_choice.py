@@ -184,7 +184,7 @@ def test_a_conversion_survives_a_kill(place, step):
 
 @FULL
 @pytest.mark.parametrize(
-    ("forth", "back"), [("xxxxxxxx", "DROP VIEW"), ("RENAME TO", "SET LOCATION"), ("CREATE VIEW", "RENAME TO")]
+    ("forth", "back"), [("xxxxxxxx", "DROP VIEW"), ("RENAME TO", "RENAME TO"), ("CREATE VIEW", "_live'")]
 )
 def test_a_conversion_survives_a_lost_reply(place, tap, forth, back):
     twins = merged(place, "layout = 'companion'", kind="using")

@@ -1,5 +1,6 @@
 """Under the view layout, the table's name is a view at the engine. Through seam it is still a table."""
 
+import functools
 import re
 import time
 
@@ -18,13 +19,11 @@ CONFIG = 'cleanup_wait = "1 second"\n[scheduler]\ninterval = "1 hour"\nfirst_ret
 
 @pytest.fixture(scope="module")
 def pairs(open_place):
-    made = {}
-
+    @functools.cache
     def pair(engine):
-        if engine not in made:
-            made[engine] = Pair(open_place, engine)
-            made[engine].load(policy=VIEW, kind="using" if engine == "spark" else "managed")
-        return made[engine]
+        made = Pair(open_place, engine)
+        made.load(policy=VIEW, kind="using" if engine == "spark" else "managed")
+        return made
 
     return pair
 
