@@ -198,6 +198,25 @@ def test_hive_converts_and_guards_the_folder(pairs):
     pair.same(f"DROP TABLE {t}")
 
 
+@FULL
+def test_hive_reads_the_view_in_the_middle_of_jobs(open_place):
+    place = open_place("hive", config=CONFIG)
+    twins = Twins(place, VIEW)
+    expected = place.outside(twins.query(twins.twin))
+    for kind, step in (
+        ("merge", "publish"),
+        ("split", "switched"),
+        ("merge", "detach"),
+        ("archive", "quarantine"),
+        ("restore", "switched"),
+    ):
+        place.crash_during(f"ALTER TABLE {twins.table} {kind} PARTITIONS FOR '201801'", f"{kind}:{step}")
+        assert_same(place.outside(twins.query(twins.table)), expected)
+        place.start_seam()
+        place.await_jobs(twins.table)
+        assert_same(place.outside(twins.query(twins.table)), expected)
+
+
 def test_old_files_stay_for_the_grace(place):
     twins = Twins(place, "layout = 'view'")
     t = twins.table
