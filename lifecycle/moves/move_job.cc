@@ -301,6 +301,9 @@ class MoveJob {
 
   // Takes back all that an attempt did before the switch.
   absl::Status Undo() {
+    // An undo that was cut off may have left the view hiding hours.
+    if (resumed_ && job_.step == JobStep::kUndone && !context_.LayoutOf(job_.table).value_or(Layout()).epochs.empty())
+      return PublishViews(context_, job_.table);
     if (job_.step != JobStep::kStage && job_.step != JobStep::kPublish) return absl::OkStatus();
     if (job_.step == JobStep::kPublish) {
       ABSL_RETURN_IF_ERROR(SetAside(context_, plan_.incoming, /*detect_overwrites=*/false));

@@ -17,6 +17,10 @@ namespace seam {
 
 absl::Status ResumeJob(const JobContext& context, Job job, absl::Duration patience) {
   if (job.kind == Job::Kind::kWrite) return DropScratchTable(context, job.table);
+  // Until a handover of its name has ended, the table may be neither where nor what the catalog says.
+  for (const Job& other : job.IsStatement() ? std::vector<Job>() : context.services.journal.OpenJobs(job.table)) {
+    if (other.kind == Job::Kind::kLayout) ABSL_RETURN_IF_ERROR(ResumeJob(context, other, patience));
+  }
   // Undoing a job that has since been finished would remove the only copy of its rows.
   ABSL_RETURN_IF_ERROR(context.CheckCurrent(job.table));
   ABSL_RETURN_IF_ERROR(context.TakeOver(job));

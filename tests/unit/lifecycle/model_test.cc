@@ -128,7 +128,11 @@ class World : public JobObserver {
   }
 
   void StartDirectReader() {
-    if (engine_.views.contains(kTable)) direct_readers_.push_back({engine_.views[kTable], unsure_outside_});
+    if (!engine_.views.contains(kTable)) return;
+    // Restoring a settlement makes its hour contested again, and the view then shows only the merged rows.
+    const LatePartitions late = FindLate(seam_->catalog->snapshot()->Find(kTable));
+    for (const Partition& hour : late.contested) unsure_outside_.insert(hour.front());
+    direct_readers_.push_back({engine_.views[kTable], unsure_outside_});
   }
 
   // However late it reads, it gets the right rows or an error.
